@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034 # the scripts that source this use its variables
+# Settings, paths and the few functions that every script shares.
+
+set -euo pipefail
+shopt -s inherit_errexit
+
+say() { printf '%s\n' "$*" >&2; }
+die() { say "error: $*"; exit 1; }
+
+# Our own make must not pass its variables and flags on to the kernel's.
+unset MAKEFLAGS MAKELEVEL MFLAGS MAKEOVERRIDES
+
+ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+HARNESS=$ROOT/harness
+BUILD=$(realpath -m "${BUILD:-$ROOT/build}")
+TREE=${TREE:+$(realpath -m "$TREE")}
+LINUX=${LINUX:+$(realpath -m "$LINUX")}
+MAINLINE=7.3
+: "${BASE:=$MAINLINE}" "${ARCH:=x86_64}" "${FLAVOR:=}" "${JOBS:=$(nproc)}"
+export BUILD TREE LINUX BASE ARCH FLAVOR JOBS
+
+case $BASE in
+7.3) PINNED=7.3.11 DEBIAN_SUITE=trixie-backports ;;
+6.12) PINNED=6.12.117 DEBIAN_SUITE=trixie ;;
+*) die "BASE=$BASE: choose 7.3 or 6.12" ;;
+esac
+
+case $ARCH in
+x86_64) CROSS='' DEBIAN_ARCH=amd64 IMAGE=arch/x86/boot/bzImage ;;
+arm64) CROSS=aarch64-linux-gnu- DEBIAN_ARCH=arm64 IMAGE=arch/arm64/boot/Image ;;
+arm) CROSS=arm-linux-gnueabihf- DEBIAN_ARCH=armhf IMAGE=arch/arm/boot/zImage ;;
+*) die "ARCH=$ARCH: choose x86_64, arm64 or arm" ;;
+esac
+
+case $ARCH/$FLAVOR in
+*/ | x86_64/debug) ;;
+*) die "FLAVOR=$FLAVOR: the only flavor is debug, on x86_64" ;;
+esac
+
+PATCHES=$ROOT/patches/$BASE
+SRC=${TREE:-$BUILD/$BASE/linux}
+OBJ=$BUILD/$BASE/obj
+[[ -z $TREE ]] || OBJ=$BUILD
+KERNEL_OBJ=$OBJ/kernel-$ARCH${FLAVOR:+-$FLAVOR}
+SELFTESTS=$OBJ/selftests-$ARCH
+: "${PERF:=$BUILD/$ARCH/perf}"
+FRAGMENTS=("$HARNESS"/configs/{common,"$ARCH"}.config ${FLAVOR:+"$HARNESS/configs/$FLAVOR.config"})
+
+[[ $BUILD$SRC != *[[:space:]:]* ]] ||
+	die "Linux cannot be built in a path with a space or a colon; pass BUILD=/some/other/folder"
+
+# Removed when the script ends.
+TMP=$(mktemp -d)
+trap 'rm -rf "$TMP"' EXIT
+
+# step NAME COMMAND...: run a long command, keeping a log and showing progress.
+step() {
+	local log=$BUILD/logs/${1//[^[:alnum:]_.]/-}.log start=$SECONDS
+	say "$1 (log: ${log#"$PWD"/})"
+	mkdir -p "$BUILD/logs"
+	# Not under "if" or "||", which would switch off "set -e" inside the command.
+	set +e
+	(set -e; "${@:2}") </dev/null 2>&1 | tee "$log" | progress
+	local status=${PIPESTATUS[0]}
+	set -e
+	((status == 0)) || { tail -n 30 "$log" >&2; die "$1 failed; see $log"; }
+}
+
+progress() {
+	local line next=$((SECONDS + 30))
+	while read -r line; do
+		((SECONDS >= next)) || continue
+		say "  $((SECONDS - start)) s: ${line:0:70}"
+		next=$((SECONDS + 30))
+	done
+}
+
+# lock FILE: wait for other runs that write to the same place; held until exit.
+lock() {
+	local fd
+	mkdir -p "$(dirname "$1")"
+	exec {fd}>"$1.lock"
+	flock "$fd"
+}
+
+# kmake OBJECTS ARGS...: the kernel's make. Fixed names keep builds repeatable.
+kmake() {
+	make -C "$SRC" -j"$JOBS" O="$1" ARCH="$ARCH" CROSS_COMPILE="$CROSS" LOCALVERSION= \
+		KBUILD_BUILD_USER=harness KBUILD_BUILD_HOST=harness "${@:2}"
+}
+
+# fingerprint PATHSPEC...: a hash of those sources as they stand, edits included.
+fingerprint() {
+	{
+		git -C "$SRC" ls-files --stage -- "$@"
+		git -C "$SRC" ls-files -z --modified --others --exclude-standard -- "$@" |
+			(cd "$SRC" && xargs -0r sha1sum 2>&1) || true # a deleted file is an edit too
+	} | sha1sum
+}
+
+# up_to_date STAMP KEY: whether the last finished build was made from KEY. If
+# not, the stamp goes, so that an interrupted build never passes for finished.
+up_to_date() {
+	[[ -f $1 && $(<"$1") == "$2" ]] && return
+	rm -f "$1"
+	return 1
+}
