@@ -55,3 +55,26 @@ shell: kernel perf
 
 bench: kernel perf selftests
 	harness/bench.sh
+
+test test-all: source
+	harness/packages.sh build x86_64 test
+	harness/test.sh $(if $(filter test-all,$@),--all)
+
+series: source
+	harness/series.sh
+
+dist: series
+	harness/dist.sh
+
+apply:
+	harness/apply.sh
+
+deb: source
+	harness/packages.sh build '$(ARCH)' deb
+	harness/deb.sh
+
+tree: source
+	harness/tree.sh make
+
+export:
+	harness/tree.sh export

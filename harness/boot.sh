@@ -9,7 +9,7 @@ if [[ ${NESTED:-} == 1 ]]; then
 	exit
 fi
 
-: "${KERNEL:=$KERNEL_OBJ/$IMAGE}" "${TIMEOUT:=300}" "${MEMORY:=1024}"
+: "${KERNEL:=$KERNEL_OBJ/$IMAGE}" "${PERF:=$BUILD/$ARCH/perf}" "${TIMEOUT:=300}" "${MEMORY:=1024}"
 [[ ${ICOUNT:-} == 1 && $ARCH != x86_64 ]] && : "${SMP:=1}"
 : "${SMP:=2}"
 for name in SMP TIMEOUT MEMORY; do

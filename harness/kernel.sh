@@ -3,6 +3,8 @@
 # Configure and build the kernel, unless nothing changed.
 . "$(dirname "$0")/lib.sh"
 
+[[ -z ${KERNEL:-} ]] || exit 0
+
 build() {
 	"$HARNESS/configure.sh" "$KERNEL_OBJ" "${FRAGMENTS[@]}"
 	kmake "$KERNEL_OBJ" "${IMAGE##*/}"

@@ -16,6 +16,7 @@ HARNESS=$ROOT/harness
 BUILD=$(realpath -m "${BUILD:-$ROOT/build}")
 TREE=${TREE:+$(realpath -m "$TREE")}
 LINUX=${LINUX:+$(realpath -m "$LINUX")}
+RELEASE=1.0
 MAINLINE=7.3
 : "${BASE:=$MAINLINE}" "${ARCH:=x86_64}" "${FLAVOR:=}" "${JOBS:=$(nproc)}"
 export BUILD TREE LINUX BASE ARCH FLAVOR JOBS
@@ -44,7 +45,6 @@ OBJ=$BUILD/$BASE/obj
 [[ -z $TREE ]] || OBJ=$BUILD
 KERNEL_OBJ=$OBJ/kernel-$ARCH${FLAVOR:+-$FLAVOR}
 SELFTESTS=$OBJ/selftests-$ARCH
-: "${PERF:=$BUILD/$ARCH/perf}"
 FRAGMENTS=("$HARNESS"/configs/{common,"$ARCH"}.config ${FLAVOR:+"$HARNESS/configs/$FLAVOR.config"})
 
 [[ $BUILD$SRC != *[[:space:]:]* ]] ||
@@ -82,6 +82,16 @@ lock() {
 	mkdir -p "$(dirname "$1")"
 	exec {fd}>"$1.lock"
 	flock "$fd"
+}
+
+# require_clean: the current git tree has no edits, and git is not in mid-operation.
+require_clean() {
+	local state
+	for state in rebase-merge rebase-apply MERGE_HEAD CHERRY_PICK_HEAD; do
+		[[ ! -e $(git rev-parse --git-path $state) ]] || die "$PWD is in the middle of a rebase, am or merge"
+	done
+	state=$(git --no-optional-locks status --porcelain --untracked-files=normal)
+	[[ -z $state ]] || die "$PWD is dirty; commit or remove:"$'\n'"$(head <<<"$state")"
 }
 
 # kmake OBJECTS ARGS...: the kernel's make. Fixed names keep builds repeatable.

@@ -3,6 +3,8 @@
 # Build perf, unless nothing changed. Every base uses mainline's.
 . "$(dirname "$0")/lib.sh"
 
+[[ -z ${PERF:-} ]] || exit 0
+
 if [[ $BASE != "$MAINLINE" ]]; then
 	export BASE=$MAINLINE LINUX='' TREE=''
 	"$HARNESS/source.sh"
