@@ -1,0 +1,351 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Microstate accounting: the exact time that a CPU spends in each mode.
+ *
+ * Tick accounting charges a whole tick to whatever the tick interrupts, which
+ * says little about work that is short, or in step with the tick. Here the
+ * clock is read at every change of mode instead, and the time since the last
+ * change goes to the mode that has just ended, less what a hypervisor stole.
+ *
+ * That costs two clock reads for each system call, so it is switched on in two
+ * steps. microstate_get() patches the hooks in, on all CPUs. microstate_arm()
+ * makes them count on one CPU, and is cheap enough for a context switch.
+ *
+ * There is no stack of modes. In the kernel, the mode follows from the preempt
+ * count and the running task; only the return to user space sets user or nice.
+ * So a CPU can be armed anywhere, even half way through an interrupt.
+ *
+ * A CPU writes only its own state, with IRQs disabled. NMIs do not change the
+ * mode, and no reader waits for a writer without a bound.
+ */
+#include <linux/delay.h>
+#include <linux/sched/clock.h>
+#include <linux/sched/cputime.h>
+
+#include "sched.h"
+#include "microstate.h"
+
+/* A busy writer can starve a remote reader, who then has to interrupt it. */
+#define REMOTE_READ_TRIES	1000
+
+struct microstate_cpu {
+	seqcount_t		seq;
+	struct microstate	state;
+	/* When an I/O waiter was last woken; written by the waker's CPU. */
+	atomic64_t		iowait_end;
+};
+
+static DEFINE_PER_CPU_ALIGNED(struct microstate_cpu, microstate_cpu) = {
+	.seq = SEQCNT_ZERO(microstate_cpu.seq),
+};
+
+DEFINE_PER_CPU(unsigned int, microstate_users);
+EXPORT_PER_CPU_SYMBOL_GPL(microstate_users);
+
+DEFINE_STATIC_KEY_FALSE(microstate_key);
+EXPORT_SYMBOL_GPL(microstate_key);
+
+static __always_inline bool has_steal_clock(void)
+{
+#ifdef CONFIG_PARAVIRT
+	return static_key_false(&paravirt_steal_enabled);
+#else
+	return false;
+#endif
+}
+
+static __always_inline u64 steal_clock(int cpu)
+{
+#ifdef CONFIG_PARAVIRT
+	if (has_steal_clock())
+		return paravirt_steal_clock(cpu);
+#endif
+	return 0;
+}
+
+/*
+ * nr_iowait cannot rise while a CPU is idle, so an idle stretch is iowait up to
+ * the wakeup of the last waiter, wherever that one goes to run, and idle after.
+ */
+static __always_inline u64 iowait_end(const struct microstate *ms, int cpu, u64 now)
+{
+	if (ms->mode != CPUTIME_IDLE)
+		return 0;
+
+	/* Pairs with the barrier in __microstate_iowait_end(). */
+	if (atomic_read_acquire(&cpu_rq(cpu)->nr_iowait) > 0)
+		return now;
+
+	return atomic64_read(&per_cpu(microstate_cpu, cpu).iowait_end);
+}
+
+void __microstate_iowait_end(int cpu)
+{
+	atomic64_set(&per_cpu(microstate_cpu, cpu).iowait_end, sched_clock_cpu(cpu));
+	/* Whoever sees nr_iowait drop also sees when. */
+	smp_mb__before_atomic();
+}
+
+/* Complete @ms, this CPU's state or a copy of it, up to the present. */
+static __always_inline void charge_until_now(struct microstate *ms)
+{
+	int cpu = raw_smp_processor_id();
+	u64 now = local_clock_noinstr();
+	u64 steal = steal_clock(cpu);
+
+	/* The theft may have come between the two reads. */
+	if (unlikely(steal != ms->steal_clock))
+		now = local_clock_noinstr();
+
+	microstate_charge(ms, now, steal, iowait_end(ms, cpu, now));
+}
+
+static noinline notrace void change_mode(enum cpu_usage_stat mode)
+{
+	struct microstate_cpu *mc = raw_cpu_ptr(&microstate_cpu);
+
+	raw_write_seqcount_begin(&mc->seq);
+	charge_until_now(&mc->state);
+	mc->state.mode = mode;
+	raw_write_seqcount_end(&mc->seq);
+}
+
+/* Between user space and the kernel: twice in every system call. */
+static __always_inline void change_plain_mode(enum cpu_usage_stat mode)
+{
+	struct microstate_cpu *mc = raw_cpu_ptr(&microstate_cpu);
+
+	if (has_steal_clock()) {
+		change_mode(mode);
+		return;
+	}
+
+	raw_write_seqcount_begin(&mc->seq);
+	microstate_charge_plain(&mc->state, local_clock_noinstr());
+	mc->state.mode = mode;
+	raw_write_seqcount_end(&mc->seq);
+}
+
+notrace void __microstate_user_enter(void)
+{
+	if (unlikely(task_nice(current) > 0))
+		change_mode(CPUTIME_NICE);
+	else
+		change_plain_mode(CPUTIME_USER);
+}
+
+notrace void __microstate_user_exit(void)
+{
+	change_plain_mode(CPUTIME_SYSTEM);
+}
+
+static enum cpu_usage_stat kernel_mode(unsigned int leaving)
+{
+	unsigned int count = irq_count() - leaving;
+	struct rq *rq = this_rq();
+
+	if (count & HARDIRQ_MASK)
+		return CPUTIME_IRQ;
+	if (count & SOFTIRQ_OFFSET)
+		return CPUTIME_SOFTIRQ;
+	if (current->flags & PF_VCPU)
+		return task_nice(current) > 0 ? CPUTIME_GUEST_NICE : CPUTIME_GUEST;
+
+	/* Not current: a CPU can be armed on behalf of the task that is next. */
+	return rcu_access_pointer(rq->curr) == rq->idle ? CPUTIME_IDLE : CPUTIME_SYSTEM;
+}
+
+void __microstate_update(unsigned int leaving)
+{
+	enum cpu_usage_stat mode = kernel_mode(leaving);
+
+	if (mode != __this_cpu_read(microstate_cpu.state.mode))
+		change_mode(mode);
+}
+EXPORT_SYMBOL_GPL(__microstate_update);
+
+void __microstate_prepare_switch(void)
+{
+	if (__this_cpu_read(microstate_cpu.state.mode) != CPUTIME_SYSTEM)
+		change_mode(CPUTIME_SYSTEM);
+}
+
+static noinline u64 start_at(u64 now, enum cpu_usage_stat mode)
+{
+	struct microstate_cpu *mc = this_cpu_ptr(&microstate_cpu);
+
+	/* Nobody reads a CPU before it is armed. */
+	mc->state.mode = kernel_mode(0);
+	mc->state.since = now;
+	mc->state.steal_clock = steal_clock(smp_processor_id());
+
+	return mc->state.total[mode];
+}
+
+static noinline u64 charge_until(u64 now, enum cpu_usage_stat mode)
+{
+	struct microstate_cpu *mc = this_cpu_ptr(&microstate_cpu);
+	int cpu = smp_processor_id();
+
+	raw_write_seqcount_begin(&mc->seq);
+	microstate_charge(&mc->state, now, steal_clock(cpu), iowait_end(&mc->state, cpu, now));
+	raw_write_seqcount_end(&mc->seq);
+
+	return mc->state.total[mode];
+}
+
+/* Users come and go in batches with one @now; all but the first need a load. */
+static __always_inline u64 total_at(u64 now, enum cpu_usage_stat mode)
+{
+	if (__this_cpu_read(microstate_cpu.state.since) != now)
+		return charge_until(now, mode);
+
+	return __this_cpu_read(microstate_cpu.state.total[mode]);
+}
+
+/**
+ * microstate_arm - count on this CPU until the matching microstate_disarm()
+ * @mode: the mode of interest
+ * @now: a local_clock() value, read since IRQs were disabled
+ *
+ * Context: IRQs disabled, not NMI, between microstate_get() and _put().
+ * Return: the total of @mode at @now.
+ */
+u64 microstate_arm(enum cpu_usage_stat mode, u64 now)
+{
+	if (__this_cpu_inc_return(microstate_users) == 1)
+		return start_at(now, mode);
+
+	return total_at(now, mode);
+}
+
+/**
+ * microstate_disarm - undo microstate_arm()
+ * @mode: the mode of interest
+ * @now: a local_clock() value, read since IRQs were disabled
+ *
+ * Context: IRQs disabled, not NMI.
+ * Return: the total of @mode at @now.
+ */
+u64 microstate_disarm(enum cpu_usage_stat mode, u64 now)
+{
+	__this_cpu_dec(microstate_users);
+
+	return total_at(now, mode);
+}
+
+static noinline u64 total_with_pending(const struct microstate *ms, enum cpu_usage_stat mode)
+{
+	struct microstate copy = *ms;
+
+	charge_until_now(&copy);
+
+	return copy.total[mode];
+}
+
+/**
+ * microstate_read - get the total of one mode on this CPU
+ * @mode: the mode
+ * @total: where to store it
+ *
+ * An NMI that interrupts a change of mode misses the time since the last one.
+ *
+ * Context: any, with IRQs disabled and this CPU armed.
+ * Return: false if there is no value to be had without waiting.
+ */
+bool microstate_read(enum cpu_usage_stat mode, u64 *total)
+{
+	struct microstate_cpu *mc = this_cpu_ptr(&microstate_cpu);
+	struct microstate *ms = &mc->state;
+
+	*total = ms->total[mode];
+
+	/* We have interrupted the writer, perhaps between the halves of a u64. */
+	if (unlikely(raw_read_seqcount(&mc->seq) & 1))
+		return IS_ENABLED(CONFIG_64BIT);
+
+	/* read() gets here in one of these two, which add to no other mode. */
+	if ((ms->mode == CPUTIME_SYSTEM || ms->mode == CPUTIME_IRQ) && mode != ms->mode &&
+	    (mode != CPUTIME_STEAL || !has_steal_clock()))
+		return true;
+
+	*total = total_with_pending(ms, mode);
+	return true;
+}
+
+/**
+ * microstate_read_remote - get all totals of another CPU, at one instant
+ * @cpu: the CPU, which the caller keeps armed
+ * @now: local_clock(), which must be stable across CPUs
+ * @totals: where to store them
+ *
+ * Time that is being stolen from @cpu is reported only once it runs again, so
+ * until then the current mode is ahead of what later reads will say.
+ *
+ * Return: false if @cpu changed mode too often to be caught.
+ */
+bool microstate_read_remote(int cpu, u64 now, u64 totals[NR_MICROSTATES])
+{
+	struct microstate_cpu *mc = per_cpu_ptr(&microstate_cpu, cpu);
+
+	for (int try = 0; try < REMOTE_READ_TRIES; try++) {
+		unsigned int seq = raw_seqcount_begin(&mc->seq);
+		struct microstate copy = data_race(mc->state);
+		u64 end = iowait_end(&copy, cpu, now);
+
+		if (!read_seqcount_retry(&mc->seq, seq)) {
+			microstate_charge(&copy, now, steal_clock(cpu), end);
+			memcpy(totals, copy.total, sizeof(copy.total));
+			return true;
+		}
+		cpu_relax();
+	}
+
+	return false;
+}
+
+static void drop_key(struct work_struct *work)
+{
+	static_branch_dec(&microstate_key);
+}
+
+static DECLARE_DELAYED_WORK(drop_key_work, drop_key);
+
+/**
+ * microstate_get - allow CPUs to be armed until the matching microstate_put()
+ *
+ * Context: may sleep.
+ */
+void microstate_get(void)
+{
+	static_branch_inc(&microstate_key);
+}
+
+/**
+ * microstate_put - undo microstate_get()
+ *
+ * Context: may sleep.
+ */
+void microstate_put(void)
+{
+	/*
+	 * Patching interrupts every CPU, so do not let a stream of short users
+	 * repeat it: the pending work holds on to one reference.
+	 */
+	if (!schedule_delayed_work(&drop_key_work, HZ))
+		static_branch_dec(&microstate_key);
+}
+
+/**
+ * microstate_clock_is_fine - is sched_clock() any better than jiffies?
+ */
+bool __init microstate_clock_is_fine(void)
+{
+	u64 start;
+
+	guard(preempt)();
+	start = sched_clock();
+	udelay(100);
+
+	return (u32)(sched_clock() - start) % (NSEC_PER_SEC / HZ);
+}
