@@ -187,38 +187,29 @@ static int cputime_event_init(struct perf_event *event)
 	return 0;
 }
 
-#define CPUTIME_EVENT(name, config)						\
-	PMU_EVENT_ATTR_STRING(name, cputime_##name, "event=" #config)		\
-	PMU_EVENT_ATTR_STRING(name.unit, cputime_##name##_unit, "ns")
+#define CPUTIME_ATTR(_name, _text)						\
+	(&((struct perf_pmu_events_attr) {					\
+		.attr		= __ATTR(_name, 0444, perf_event_sysfs_show, NULL), \
+		.event_str	= _text,					\
+	}).attr.attr)
 
-/* The event numbers are ABI. They index the totals as enum cpu_usage_stat. */
-CPUTIME_EVENT(user,		0x00);
-CPUTIME_EVENT(nice,		0x01);
-CPUTIME_EVENT(system,		0x02);
-CPUTIME_EVENT(softirq,		0x03);
-CPUTIME_EVENT(irq,		0x04);
-CPUTIME_EVENT(idle,		0x05);
-CPUTIME_EVENT(iowait,		0x06);
-CPUTIME_EVENT(steal,		0x07);
-CPUTIME_EVENT(guest,		0x08);
-CPUTIME_EVENT(guest_nice,	0x09);
-
+/* The event numbers are ABI, and index the totals as they are. */
 static_assert(CPUTIME_USER == 0 && CPUTIME_NICE == 1 && CPUTIME_SYSTEM == 2 &&
 	      CPUTIME_SOFTIRQ == 3 && CPUTIME_IRQ == 4 && CPUTIME_IDLE == 5 &&
 	      CPUTIME_IOWAIT == 6 && CPUTIME_STEAL == 7 && CPUTIME_GUEST == 8 &&
 	      CPUTIME_GUEST_NICE == 9);
 
 static struct attribute *cputime_event_attrs[] = {
-	&cputime_user.attr.attr,	&cputime_user_unit.attr.attr,
-	&cputime_nice.attr.attr,	&cputime_nice_unit.attr.attr,
-	&cputime_system.attr.attr,	&cputime_system_unit.attr.attr,
-	&cputime_softirq.attr.attr,	&cputime_softirq_unit.attr.attr,
-	&cputime_irq.attr.attr,		&cputime_irq_unit.attr.attr,
-	&cputime_idle.attr.attr,	&cputime_idle_unit.attr.attr,
-	&cputime_iowait.attr.attr,	&cputime_iowait_unit.attr.attr,
-	&cputime_steal.attr.attr,	&cputime_steal_unit.attr.attr,
-	&cputime_guest.attr.attr,	&cputime_guest_unit.attr.attr,
-	&cputime_guest_nice.attr.attr,	&cputime_guest_nice_unit.attr.attr,
+	CPUTIME_ATTR(user, "event=0x00"),		CPUTIME_ATTR(user.unit, "ns"),
+	CPUTIME_ATTR(nice, "event=0x01"),		CPUTIME_ATTR(nice.unit, "ns"),
+	CPUTIME_ATTR(system, "event=0x02"),		CPUTIME_ATTR(system.unit, "ns"),
+	CPUTIME_ATTR(softirq, "event=0x03"),		CPUTIME_ATTR(softirq.unit, "ns"),
+	CPUTIME_ATTR(irq, "event=0x04"),		CPUTIME_ATTR(irq.unit, "ns"),
+	CPUTIME_ATTR(idle, "event=0x05"),		CPUTIME_ATTR(idle.unit, "ns"),
+	CPUTIME_ATTR(iowait, "event=0x06"),		CPUTIME_ATTR(iowait.unit, "ns"),
+	CPUTIME_ATTR(steal, "event=0x07"),		CPUTIME_ATTR(steal.unit, "ns"),
+	CPUTIME_ATTR(guest, "event=0x08"),		CPUTIME_ATTR(guest.unit, "ns"),
+	CPUTIME_ATTR(guest_nice, "event=0x09"),		CPUTIME_ATTR(guest_nice.unit, "ns"),
 	NULL
 };
 

@@ -290,6 +290,7 @@ bool microstate_read_remote(int cpu, u64 now, u64 totals[NR_MICROSTATES])
 
 	for (int try = 0; try < REMOTE_READ_TRIES; try++) {
 		unsigned int seq = raw_seqcount_begin(&mc->seq);
+		/* A torn copy fails the check of the sequence count. */
 		struct microstate copy = data_race(mc->state);
 		u64 end = iowait_end(&copy, cpu, now);
 
@@ -341,11 +342,9 @@ void microstate_put(void)
  */
 bool __init microstate_clock_is_fine(void)
 {
-	u64 start;
+	u64 start = sched_clock();
 
-	guard(preempt)();
-	start = sched_clock();
-	udelay(100);
+	fsleep(100);
 
 	return (u32)(sched_clock() - start) % (NSEC_PER_SEC / HZ);
 }
