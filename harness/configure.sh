@@ -1,16 +1,22 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# configure.sh OBJECTS FRAGMENT...: allnoconfig plus the fragments; later ones win.
+# configure.sh OBJECTS FRAGMENT...: allnoconfig, or the whole config that
+# START_CONFIG names, plus the fragments. Later ones win, and all must stick.
 . "$(dirname "$0")/lib.sh"
 
 objects=$1
 mkdir -p "$objects"
-wanted=$objects/wanted.config
-cat "${@:2}" | tac |
-	awk '/^(# )?CONFIG_/ && match($0, /CONFIG_[A-Za-z0-9_]+/) && !seen[substr($0, RSTART, RLENGTH)]++' >"$wanted"
+
+merge() {
+	awk '/^(# )?CONFIG_/ && match($0, /CONFIG_[A-Za-z0-9_]+/) { last[substr($0, RSTART, RLENGTH)] = $0 }
+		END { for (option in last) print last[option] }' "$@"
+}
+merge ${START_CONFIG:+"$START_CONFIG"} "${@:2}" >"$TMP/merged"
+rest=allnoconfig
+[[ -z ${START_CONFIG:-} ]] || rest=alldefconfig
 
 # Kbuild reruns syncconfig whenever .config is touched, so replace it only if it differs.
-kmake "$objects" -s KCONFIG_ALLCONFIG="$wanted" KCONFIG_CONFIG=.config.new allnoconfig
+kmake "$objects" -s KCONFIG_ALLCONFIG="$TMP/merged" KCONFIG_CONFIG=.config.new "$rest"
 
 while read -r line; do
 	option=${line%%=*}
@@ -19,6 +25,6 @@ while read -r line; do
 		die "$line did not stick: its dependencies are not met"
 	fi
 	say "This tree has no $option"
-done < <(grep ^CONFIG_ "$wanted" | grep -vxFf "$objects/.config.new")
+done < <(merge "${@:2}" | grep ^CONFIG_ | grep -vxFf "$objects/.config.new")
 
 cmp -s "$objects"/.config{.new,} || cp "$objects"/.config{.new,}

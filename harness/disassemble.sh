@@ -50,7 +50,7 @@ for commit in $(git rev-list --reverse "$from..$to"); do
 	printf -v entry %04d-%s.patch $((++number)) "$slug"
 	store_commit >"$TMP/patches/$entry"
 	shared=("$ROOT/patches/$MAINLINE"/????-"$slug.patch")
-	if [[ $BASE != "$MAINLINE" && -f ${shared[0]} ]] &&
+	if [[ $BASE != "$MAINLINE" && ${#shared[@]} == 1 && -f ${shared[0]} ]] &&
 		cmp -s <(without_line_numbers "${shared[0]}") <(without_line_numbers "$TMP/patches/$entry"); then
 		rm "$TMP/patches/$entry"
 		entry="../$MAINLINE/????-$slug.patch"

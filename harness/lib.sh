@@ -17,6 +17,8 @@ BUILD=$(realpath -m "${BUILD:-$ROOT/build}")
 TREE=${TREE:+$(realpath -m "$TREE")}
 LINUX=${LINUX:+$(realpath -m "$LINUX")}
 RELEASE=1.0
+AUTHOR_NAME="Perfcputime maintainers"
+AUTHOR_EMAIL=maintainers@users.noreply.perfcputime.example
 MAINLINE=7.3
 : "${BASE:=$MAINLINE}" "${ARCH:=x86_64}" "${FLAVOR:=}" "${JOBS:=$(nproc)}"
 export BUILD TREE LINUX BASE ARCH FLAVOR JOBS
@@ -27,28 +29,26 @@ case $BASE in
 *) die "BASE=$BASE: choose 7.3 or 6.12" ;;
 esac
 
-case $ARCH in
-x86_64) CROSS='' DEBIAN_ARCH=amd64 IMAGE=arch/x86/boot/bzImage ;;
-arm64) CROSS=aarch64-linux-gnu- DEBIAN_ARCH=arm64 IMAGE=arch/arm64/boot/Image ;;
-arm) CROSS=arm-linux-gnueabihf- DEBIAN_ARCH=armhf IMAGE=arch/arm/boot/zImage ;;
-*) die "ARCH=$ARCH: choose x86_64, arm64 or arm" ;;
-esac
-
-case $ARCH/$FLAVOR in
-*/ | x86_64/debug) ;;
-*) die "FLAVOR=$FLAVOR: the only flavor is debug, on x86_64" ;;
-esac
-
 PATCHES=$ROOT/patches/$BASE
 SRC=${TREE:-$BUILD/$BASE/linux}
 OBJ=$BUILD/$BASE/obj
 [[ -z $TREE ]] || OBJ=$BUILD
-KERNEL_OBJ=$OBJ/kernel-$ARCH${FLAVOR:+-$FLAVOR}
-SELFTESTS=$OBJ/selftests-$ARCH
-FRAGMENTS=("$HARNESS"/configs/{common,"$ARCH"}.config ${FLAVOR:+"$HARNESS/configs/$FLAVOR.config"})
 
-[[ $BUILD$SRC != *[[:space:]:]* ]] ||
-	die "Linux cannot be built in a path with a space or a colon; pass BUILD=/some/other/folder"
+# choose_arch ARCH: set all that depends on it.
+choose_arch() {
+	ARCH=$1
+	case $ARCH in
+	x86_64) CROSS='' DEBIAN_ARCH=amd64 IMAGE=arch/x86/boot/bzImage ;;
+	arm64) CROSS=aarch64-linux-gnu- DEBIAN_ARCH=arm64 IMAGE=arch/arm64/boot/Image ;;
+	arm) CROSS=arm-linux-gnueabihf- DEBIAN_ARCH=armhf IMAGE=arch/arm/boot/zImage ;;
+	*) die "ARCH=$ARCH: choose x86_64, arm64 or arm" ;;
+	esac
+	[[ -z $FLAVOR || $ARCH/$FLAVOR == x86_64/debug ]] || die "FLAVOR=$FLAVOR: the only flavor is debug, on x86_64"
+	KERNEL_OBJ=$OBJ/kernel-$ARCH${FLAVOR:+-$FLAVOR}
+	SELFTESTS=$OBJ/selftests-$ARCH
+	FRAGMENTS=("$HARNESS"/configs/{common,"$ARCH"}.config ${FLAVOR:+"$HARNESS/configs/$FLAVOR.config"})
+}
+choose_arch "$ARCH"
 
 # Removed when the script ends.
 TMP=$(mktemp -d)
@@ -96,7 +96,7 @@ require_clean() {
 
 # kmake OBJECTS ARGS...: the kernel's make. Fixed names keep builds repeatable.
 kmake() {
-	make -C "$SRC" -j"$JOBS" O="$1" ARCH="$ARCH" CROSS_COMPILE="$CROSS" LOCALVERSION= \
+	make -C "$SRC" -j"$JOBS" O="$1" ARCH="${KERNEL_ARCH:-$ARCH}" CROSS_COMPILE="$CROSS" LOCALVERSION= \
 		KBUILD_BUILD_USER=harness KBUILD_BUILD_HOST=harness "${@:2}"
 }
 

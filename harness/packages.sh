@@ -11,7 +11,7 @@ declare -A groups=(
 	[arm]="device-tree-compiler gcc-arm-linux-gnueabihf libc6-dev-armhf-cross qemu-system-arm"
 	[test]="jq linux-perf locales shellcheck sysstat"
 	[docs]="asciidoc-base python3-sphinx python3-yaml xmlto"
-	[deb]="build-essential debhelper dpkg-dev kmod libdw-dev libssl-dev"
+	[deb]="build-essential debhelper dpkg-dev kmod libdw-dev libssl-dev pahole"
 )
 
 wanted=()

@@ -20,6 +20,8 @@ options=(NO_{LIBPYTHON,SLANG,LIBLLVM,JVMTI,LIBBPF,LIBDW,LIBNUMA,LIBZSTD,LZMA,CAP
 # The other architectures' guests have no libraries.
 [[ -z $CROSS ]] || options+=(LDFLAGS=-static NO_{LIBELF,LIBTRACEEVENT,ZLIB}"=1")
 [[ $ARCH != arm64 ]] || options+=(JEVENTS_MODEL=arm/cortex-a57-a72)
+read -ra extra <<<"${PERF_OPTIONS:-}"
+options+=("${extra[@]}")
 
 lock "$objects"
 key=$(fingerprint tools/{arch,build,include,lib,perf,scripts} :!tools/perf/Documentation; echo "${options[*]}")

@@ -38,6 +38,9 @@ apply_series() {
 	git reset --hard
 }
 
+[[ $BUILD$SRC != *[[:space:]:]* ]] ||
+	die "Linux cannot be built in a path with a space or a colon; pass BUILD=/some/other/folder"
+
 if [[ $TREE ]]; then
 	git -C "$TREE" rev-parse -q --verify base >/dev/null || die "TREE=$TREE is not a tree from 'make tree'"
 	exit
@@ -48,7 +51,7 @@ origin=${LINUX:-$BUILD/downloads/linux-$BASE.tar.xz}
 [[ -e $origin ]] || die "LINUX=$origin does not exist"
 
 lock "$SRC"
-git init -q -b series "$SRC"
+git -c init.defaultBranch=series init -q "$SRC"
 cd "$SRC"
 git config gc.auto 0
 rm -f .git/*.lock # left by an interrupted run

@@ -8,8 +8,8 @@ GENERATED=tools/perf/pmu-events/empty-pmu-events.c
 # Neither the user's git settings nor the clock may show in what we generate.
 export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_SYSTEM=/dev/null
 unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
-export GIT_{AUTHOR,COMMITTER}_NAME="Perfcputime maintainers"
-export GIT_{AUTHOR,COMMITTER}_EMAIL="maintainers@users.noreply.perfcputime.example"
+export GIT_{AUTHOR,COMMITTER}_NAME="$AUTHOR_NAME"
+export GIT_{AUTHOR,COMMITTER}_EMAIL="$AUTHOR_EMAIL"
 export GIT_{AUTHOR,COMMITTER}_DATE="2027-01-05T12:00:00Z"
 
 # patch_files [FOLDER]: the patches in order. Those that an older base shares

@@ -35,5 +35,13 @@ refuses() {
 # build TARGET...: bring source, kernel, perf or selftests up to date.
 build() { make -C "$ROOT" --no-print-directory "$@" >&2; }
 
+# objects_using FILE...: the objects of the built kernel that those sources went into.
+objects_using() {
+	(($#)) || return 0
+	printf '/%s\n' "$@" >"$TMP/sources"
+	{ grep -rlFf "$TMP/sources" --include='.*.o.cmd' --exclude-dir={scripts,tools} "$KERNEL_OBJ" || true; } |
+		sed -E "s:^$KERNEL_OBJ/::; s:(^|/)\\.([^/]*)\\.cmd\$:\\1\\2:" | sort
+}
+
 # guest COMMAND: run it in the guest. ARCH=arm guest ..., and so on, choose which.
 guest() { "$HARNESS/boot.sh" "$1"; }
