@@ -115,7 +115,7 @@ wait "${relays[@]}" || true
 
 warning='WARNING:|BUG[: ]|Oops|Kernel panic|UBSAN:|detected (expedited )?stall|blocked for more than'
 if grep -qaE "$warning" "$TMP/console"; then
-	sed -En "/$warning/,\$p" "$TMP/console" | sed -n 1,150p >&2
+	grep -aE -m1 -B5 -A150 "$warning" "$TMP/console" >&2
 	die "the kernel warned"
 elif ((ended)) || [[ ! -s $TMP/status ]]; then
 	tail -n 30 "$TMP/console" >&2

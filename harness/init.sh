@@ -4,7 +4,7 @@
 # The guest's init: mount, run /guest/command, report its status, power off.
 set -e
 export PATH=/guest/busybox
-busybox --install -s /guest/busybox
+/guest/busybox/busybox --install -s /guest/busybox
 # shellcheck source=/dev/null # written by boot.sh
 . /guest/settings
 
