@@ -20,7 +20,8 @@ RELEASE=1.0
 AUTHOR_NAME="Perfcputime maintainers"
 AUTHOR_EMAIL=maintainers@users.noreply.perfcputime.example
 MAINLINE=7.3
-: "${BASE:=$MAINLINE}" "${ARCH:=x86_64}" "${FLAVOR:=}" "${JOBS:=$(nproc)}"
+ARCH=${ARCH:-x86_64}
+: "${BASE:=$MAINLINE}" "${FLAVOR:=}" "${JOBS:=$(nproc)}"
 export BUILD TREE LINUX BASE ARCH FLAVOR JOBS
 
 case $BASE in

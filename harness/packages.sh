@@ -9,7 +9,7 @@ declare -A groups=(
 	[x86_64]="busybox-static libtraceevent-dev qemu-system-x86 zlib1g-dev"
 	[arm64]="gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-arm"
 	[arm]="device-tree-compiler gcc-arm-linux-gnueabihf libc6-dev-armhf-cross qemu-system-arm"
-	[test]="jq linux-perf locales shellcheck sysstat"
+	[test]="jq linux-perf locales python3-git python3-ply shellcheck sysstat"
 	[docs]="asciidoc-base python3-sphinx python3-yaml xmlto"
 	[deb]="build-essential debhelper dpkg-dev kmod libdw-dev libssl-dev pahole"
 )
