@@ -14,7 +14,6 @@
 #include <linux/bitmap.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
-#include <linux/string.h>
 #include <linux/zalloc.h>
 #include <perf/threadmap.h>
 
@@ -126,9 +125,7 @@ static int stat_top__add_metrics(struct stat_top *top, enum column_flags kind)
 		if (!(column->flags & kind))
 			continue;
 
-		/* The modes all use the same events, so the first speaks for the rest. */
-		if ((col == 0 || !strstarts(column->event, "cputime")) &&
-		    metricgroup__lacks_event(column->metric, missing, sizeof(missing))) {
+		if (metricgroup__lacks_event(column->metric, missing, sizeof(missing))) {
 			if (column->flags & OPTIONAL)
 				continue;
 
@@ -140,14 +137,6 @@ static int stat_top__add_metrics(struct stat_top *top, enum column_flags kind)
 		top->widths[col] = column->min_width;
 		err = strbuf_addf(&names, "%s%s", names.len ? "," : "", column->metric);
 	}
-
-	/*
-	 * A running task may start a thread while its group is half open. The
-	 * kernel then refuses to read the group for as long as that thread lives.
-	 */
-	if (!config->no_inherit &&
-	    (target__has_task(top->target) || target__has_per_thread(top->target)))
-		config->metric_no_group = true;
 
 	if (!err) {
 		err = metricgroup__parse_groups(top->evlist, "all", /*cputype_filter=*/false,

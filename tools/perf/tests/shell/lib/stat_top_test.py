@@ -118,16 +118,18 @@ class Top(CputimeTest):
                          ["Average:"] + ["-"] * 8 + ["0.00", f'a"b,?-{child.pid}'])
 
     def test_threads_that_come_and_go(self):
+        """Those that stay may have inherited half a group."""
         churn = self.start(sys.executable, "-c", """if True:
-            import threading, time
+            import itertools, threading, time
             print(flush=True)
-            while True:
-                threading.Thread(target=time.sleep, args=[0.002]).start()
+            for seconds in itertools.cycle([0.002, 0.002, 0.3]):
+                threading.Thread(target=time.sleep, args=[seconds]).start()
+                time.sleep(0.001)
             """, stdout=subprocess.PIPE)
         churn.stdout.readline()
         for _ in range(10):
             output = self.top("-x,", "-p", str(churn.pid), "--timeout", "10")
-            self.assertRegex(output, f"(?m)^summary,{churn.pid},")
+            self.assertRegex(output, fr"(?m)^summary,{churn.pid},.*,\d+\.\d\d$")
 
     def test_children_that_exit_during_a_read(self):
         spawn = "for i in $(seq 300); do (:) & done; wait"
