@@ -1,0 +1,89 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Count what the series costs, in instructions. BENCH chooses the parts; see
+# docs/performance.md.
+. "$(dirname "$0")/lib.sh"
+
+read -ra parts <<<"${BENCH:-targets wide}"
+for part in "${parts[@]}"; do
+	[[ $part =~ ^(targets|wide|tenfold|tools)$ ]] || die "BENCH=$part: choose from targets, wide, tenfold and tools"
+	[[ $part != tools || $ARCH == x86_64 ]] || die "BENCH=tools needs ARCH=x86_64, whose guest has mpstat"
+done
+[[ ${KVM:-0} == 0 ]] || die "make bench counts instructions, which KVM=1 cannot; run cputime_bench itself instead"
+
+program=$SELFTESTS/perf_events/bench/cputime_bench
+results=$OBJ/bench-$ARCH
+# A KERNEL= image is expected in the folder that it was built in.
+objects=${KERNEL:+${KERNEL%/"$IMAGE"}}
+system_map=${objects:-$KERNEL_OBJ}/System.map
+[[ -f $system_map ]] || die "there is no $system_map"
+export FILES=$program ICOUNT=1 TIMEOUT=${TIMEOUT:-1800}
+
+# table NAME TITLE LINE...: run the lines in one guest, and keep what they print.
+table() {
+	local script
+	printf '\n== %s\n' "$2"
+	rm -rf "${results:?}/$1"
+	mkdir -p "$results/$1"
+	script=$(printf '%s\n' 'set -e' 'bench() { cputime_bench -r 3 "$@"; }' "${@:3}")
+	"$HARNESS/bench/trace.py" "$ARCH" "$program" "$system_map" "$results/$1" "$HARNESS/boot.sh" "$script" |
+		awk '!/^# benchmark/ { print; fflush(); next } !seen++ { sub(/  ns/, "inst"); print }' |
+		tee "$results/$1/table"
+}
+
+with_peer='-m none -m microstate -m procstat'
+
+targets() {
+	table plain "System calls, switches and reads" \
+		'bench -t syscall syscall-bystander read-self switch' 'bench -t -m dummy switch' "bench -t $with_peer read-cpus"
+
+	if [[ $ARCH != x86_64 ]]; then
+		ICOUNT=0 SMP=2 table ipis "IPIs (two CPUs, so times are the host's, not instructions)" 'bench read-idle read-busy'
+		return
+	fi
+
+	for cpus in 16 64; do
+		SMP=$cpus table "cpus-$cpus" "$cpus CPUs" "bench -t $with_peer read-cpus"
+	done
+	SMP=3 APPEND="nohz_full=1 ${APPEND:-}" table nohz "A nohz_full CPU" 'bench -t -m none syscall-nohz'
+	SMP=3 APPEND="nohz_full=1 ${APPEND:-}" table ipis "IPIs (a reader's time includes the turns of busy CPUs)" \
+		'bench read-idle read-busy read-nohz'
+	CPU=Nehalem APPEND="setcpuid=aperfmperf ${APPEND:-}" table aperfmperf "aperfmperf beside msr" \
+		'bench -t -m none -m msr/1,2 -m aperfmperf/0,1 switch' 'bench -t -m msr/1,2 -m aperfmperf/0,1 read-self'
+	"$HARNESS/bench/targets.py" "$results"
+}
+
+# scaled NAME TITLE FACTOR
+scaled() {
+	local bench="bench -x $3" compile=()
+	[[ $ARCH != x86_64 ]] || compile=("$bench -r 1 -c '$HARNESS/bench/compile.sh' command")
+	table "$1" "$2" \
+		"$bench -t syscall fault interrupt switch switch-inherited switch-cgroups request" \
+		"$bench fork open open-cgroups read-cgroups read-threads" "$bench -r 1 threads" "${compile[@]}"
+}
+
+wide() { scaled wide "Usual sizes" 1; }
+tenfold() { scaled tenfold "Ten times the usual sizes" 10; }
+
+# Upstream's perf, built like ours.
+build_stock_perf() {
+	local -x TREE=$OBJ/stock/linux BUILD=$OBJ/stock PERF=''
+	rm -rf "$TREE"
+	git clone -q --shared --sparse --branch base -c advice.detachedHead=false "$SRC" "$TREE"
+	git -C "$TREE" sparse-checkout set tools scripts arch include kernel/bpf lib
+	"$HARNESS/perf.sh"
+}
+
+tools() {
+	"$HARNESS/packages.sh" test
+	[[ ${STOCK_PERF:-} ]] || build_stock_perf
+	install "${STOCK_PERF:-$OBJ/stock/$ARCH/perf}" "$TMP/stock-perf"
+	for cpus in 2 20; do
+		FILES="$program $TMP/stock-perf" SMP=$cpus table "tools-$cpus" "Tools, $cpus CPUs" "$HARNESS/bench/tools.sh"
+	done
+}
+
+say "One emulated instruction counts as one nanosecond. Tables and profiles: ${results#"$PWD"/}"
+for part in "${parts[@]}"; do
+	"$part"
+done

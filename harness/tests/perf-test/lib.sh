@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What a suite that runs "perf test" sources.
+. "$(dirname "${BASH_SOURCE[0]}")/../../tap.sh"
+
+JUNIT=$HARNESS/tests/perf-test/junit.py
+
+# perf_report [SUITE...]: run those suites of "perf test", or all, in one guest and print the
+# JUnit report. perf finds its shell tests from the current folder, where some of them also write.
+perf_report() {
+	guest "cd /tmp && ln -s ${SRC@Q}/tools/perf source &&
+		{ perf test --sequential --junit=report.xml ${*@Q} >log 2>&1; cat report.xml; }"
+}
+
+# perf_test SUITE...: the same, as TAP.
+perf_test() { perf_report "$@" | "$JUNIT" tap "$@"; }
