@@ -35,6 +35,7 @@ awk '$2 == "not" { failed++; print; next }
 	toupper($0) ~ /# SKIP/ { skipped++; print; next }
 	{ passed++ }
 	END {
-		printf "%d passed, %d failed%s\n", passed, failed, skipped ? ", " skipped " skipped" : ""
+		if (skipped) print skipped " skipped"
+		printf "%d passed, %d failed\n", passed, failed
 		exit failed > 0
 	}' "$TMP/results"

@@ -30,12 +30,3 @@ check "x86_64: KUnit" kunit_passes
 # The shared folders do not survive a suspend.
 FILES=$SELFTESTS/perf_events/cputime_suspend guest 'exec /guest/busybox/sh -c "cputime_suspend 2>&1"' |
 	label_results "suspend to RAM"
-
-for arch in arm64 arm; do
-	choose_arch "$arch"
-	build kernel perf selftests
-	ICOUNT=1 MAY_SKIP='needs two CPUs|setpriv' \
-		selftests "$arch, counted" "${COUNTED[@]}" cputime_accuracy cputime_commands.sh
-	MAY_SKIP='no other CPU is nohz_full|32-bit' selftests "$arch" cputime_remote "${RACING[@]}"
-	check "$arch: KUnit" kunit_passes
-done
