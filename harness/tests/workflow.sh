@@ -242,11 +242,11 @@ runner_counts_silence_and_death() {
 	cd "$work/project/harness"
 	rm -r tests/*
 	printf 'echo "ok 1"; echo "# not ok"; echo "ok 2 # SKIP why"\n' >tests/good.sh
-	same "$(./test.sh | tail -n 1)" "1 passed, 0 failed, 1 skipped"
+	same "$(./test.sh | tail -n 2)" $'1 skipped\n1 passed, 0 failed'
 	echo 'echo "ok 1"; exit 3' >tests/dies.sh
 	echo 'echo "not ok 1"' >tests/fails.sh
 	touch tests/silent.sh
-	refuses '^2 passed, 3 failed, 1 skipped$' ./test.sh
+	refuses '^2 passed, 3 failed$' ./test.sh
 }
 
 check "a toy series is exported" make_template
