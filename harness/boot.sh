@@ -15,7 +15,7 @@ fi
 for name in SMP TIMEOUT MEMORY; do
 	[[ ${!name} =~ ^[1-9][0-9]*$ ]] || die "$name=${!name}: must be a positive number"
 done
-for name in ICOUNT KVM NESTED; do
+for name in ICOUNT KVM NESTED SVM; do
 	[[ ${!name:-} =~ ^[01]?$ ]] || die "$name=${!name}: must be 0 or 1"
 done
 [[ -f $KERNEL ]] || die "there is no kernel at $KERNEL"
@@ -30,6 +30,12 @@ x86_64)
 	# A busy host must not make the kernel distrust its clock or its timer.
 	append+=(tsc=reliable no_timer_check)
 	[[ ${ICOUNT:-} == 1 ]] && append+=(tsc_early_khz=1000000)
+	if [[ ${SVM:-} == 1 ]]; then
+		cpu+=,+svm,+npt
+		# KVM needs the rate of the TSC, and calibration can fail on a busy host. A BogoMIPS is 500 kHz.
+		[[ ${ICOUNT:-} == 1 ]] ||
+			append+=("tsc_early_khz=$(awk '/^bogomips/ { printf "%d", $3 * 500; exit }' /proc/cpuinfo)")
+	fi
 	;;
 arm64) emulator=qemu-system-aarch64 machine=virt cpu=cortex-a57 bus=device CONSOLE=ttyAMA0 max_cpus=8 ;;
 arm) emulator=qemu-system-arm machine=virt,highmem=off cpu=cortex-a15 bus=device CONSOLE=ttyAMA0 max_cpus=8 ;;
