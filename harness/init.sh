@@ -15,6 +15,8 @@ mount -t sysfs sys /sys
 mkdir /dev/pts /dev/shm
 mount -t devpts pts /dev/pts
 mount -t cgroup2 cgroup /sys/fs/cgroup
+# Children get the implicit perf_event controller only once some controller is enabled.
+echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control
 mount -t debugfs debug /sys/kernel/debug
 mount -t tracefs trace /sys/kernel/tracing
 mount -t 9p -o ro,trans=virtio,cache=loose,msize=512000 host /host
