@@ -172,7 +172,7 @@ static int cputime_event_init(struct perf_event *event)
 			return err;
 	}
 
-	event->hw.idx = array_index_nospec(mode, NR_MICROSTATES);
+	event->hw.idx = array_index_nospec((u32)mode, NR_MICROSTATES);
 	event->hw.config_base = has_microstates && !event->attr.config1 ? SOURCE_MICROSTATE :
 									  SOURCE_PROCSTAT;
 	event->hw.state = PERF_HES_STOPPED;
