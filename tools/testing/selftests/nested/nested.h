@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How a program in nested_vmm's guest talks to the monitor: by made-up MSRs. */
+#ifndef SELFTESTS_NESTED_H
+#define SELFTESTS_NESTED_H
+
+#include <err.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include <linux/types.h>
+
+/* Modelled. A write sets the counter, which then counts on. */
+#define MSR_MPERF	0xe7
+#define MSR_APERF	0xe8
+#define MSR_PPERF	0x64e
+
+#define NESTED_START_RATIO	150
+#define NESTED_PPERF_PERCENT	80
+
+/* Each acts on the CPU that accesses it. */
+enum nested_msr {
+	/* Write: up to seven bytes of output, and their number in the eighth. */
+	NESTED_MSR_STDOUT = 0x4e455300,
+	NESTED_MSR_STDERR,
+	/* Write: the status with which the monitor exits. */
+	NESTED_MSR_EXIT,
+	/* Write: the rate of APERF, as a percentage of MPERF's. */
+	NESTED_MSR_RATIO,
+	/*
+	 * Read: the counters read since the last time, a hex digit each and the
+	 * latest last. 1 is APERF, 2 is MPERF and 3 is PPERF.
+	 */
+	NESTED_MSR_READS,
+	/* Write: whether a spinning thread shares this vCPU's host CPU. */
+	NESTED_MSR_HOG,
+	/* Write: signed nanoseconds to add to the steal clock. */
+	NESTED_MSR_STEAL,
+	NESTED_MSR_END
+};
+
+/* The name of the CPU model in the guest, and NULL anywhere else. */
+static inline const char *nested_model(void)
+{
+	return getenv("NESTED_MODEL");
+}
+
+static inline int msr_open(int cpu)
+{
+	char path[32];
+	int fd;
+
+	snprintf(path, sizeof(path), "/dev/cpu/%d/msr", cpu);
+	fd = open(path, O_RDWR | O_CLOEXEC);
+	if (fd < 0)
+		err(1, "%s", path);
+	return fd;
+}
+
+static inline __u64 msr_read(int cpu, __u32 msr)
+{
+	int fd = msr_open(cpu);
+	__u64 value;
+
+	if (pread(fd, &value, sizeof(value), msr) != sizeof(value))
+		err(1, "read of MSR %#x", msr);
+	close(fd);
+	return value;
+}
+
+static inline void msr_write(int cpu, __u32 msr, __u64 value)
+{
+	int fd = msr_open(cpu);
+
+	if (pwrite(fd, &value, sizeof(value), msr) != sizeof(value))
+		err(1, "write of MSR %#x", msr);
+	close(fd);
+}
+
+#endif /* SELFTESTS_NESTED_H */
