@@ -13,7 +13,7 @@
 # The monitor alone builds in seconds; all the selftests take much longer.
 monitor=$OBJ/nested/nested_vmm
 mkdir -p "${monitor%/*}"
-flock "${monitor%/*}" make -s -C "$SRC/tools/testing/selftests/nested" OUTPUT="${monitor%/*}" >&2
+flock "${monitor%/*}" make -s -C "$SRC/tools/testing/selftests/nested" OUTPUT="${monitor%/*}" >/dev/null
 
 # add_program FILE NAME: with the libraries that it needs.
 add_program() {
@@ -31,8 +31,8 @@ done
 printf '%s\n' "$1" >"$TMP/root/command"
 (cd "$TMP/root" && find . | cpio --quiet -o -H newc -R 0:0) >"$TMP/nested.cpio"
 
-start='/busybox --install -s /bin && mount -t cgroup2 none /sys/fs/cgroup && PATH=/bin HOME=/tmp exec sh /command'
-inner=("$monitor" -c "$SMP" -m "$MODEL" -a "${APPEND:-}" -i /guest/bin/nested.cpio
+start='/busybox --install -s /bin && PATH=/bin HOME=/tmp exec sh /command'
+inner=(nested_vmm -c "$SMP" -m "$MODEL" -a "${APPEND:-}" -i /guest/bin/nested.cpio
 	"/host$(realpath "$KERNEL")" /guest/busybox/busybox sh -c "$start")
 
-APPEND='' FILES=$TMP/nested.cpio CPU=qemu64,+svm,+npt "$HARNESS/boot.sh" "${inner[*]@Q}"
+APPEND='' FILES="$TMP/nested.cpio $monitor" SVM=1 "$HARNESS/boot.sh" "${inner[*]@Q}"
