@@ -13,8 +13,14 @@ from pathlib import Path
 from typing import Dict, List, NoReturn, Optional
 
 PERF_TYPE_SOFTWARE = 1
+CPU_CLOCK = "event=0"
 TASK_CLOCK = "event=1"
 PAGE_FAULTS = "event=2"
+
+
+def alias(name: str, terms: str = PAGE_FAULTS, **files: str) -> Dict[str, str]:
+    """The files of an alias, for mock_pmu(); per_pkg="1" makes NAME.per-pkg."""
+    return {name: terms, **{f"{name}.{key.replace('_', '-')}": text for key, text in files.items()}}
 
 
 def parse_csv(text: str, sep: str = ",") -> List[List[str]]:
@@ -48,8 +54,11 @@ class PerfTest(unittest.TestCase):
         """What perf stat prints, which has to be UTF-8."""
         return self.perf("stat", *args, stdin=stdin).stderr.decode()
 
-    def mock_pmu(self, name: str, events: Dict[str, str]) -> None:
-        """Add a PMU with these files in events/, whose aliases count software events."""
+    def mock_pmu(self, name: str, events: Dict[str, str], cpumask: str = "") -> None:
+        """Add a PMU with these files in events/, whose aliases count software events.
+
+        With a cpumask it is an uncore PMU, whose counts a wildcard merges.
+        """
         sysfs = self.dir / "sys"
         if not sysfs.exists():
             sysfs.mkdir()
@@ -57,6 +66,8 @@ class PerfTest(unittest.TestCase):
             self.env["SYSFS_PATH"] = str(sysfs)
 
         files = {"type": str(PERF_TYPE_SOFTWARE), "format/event": "config:0-63"}
+        if cpumask:
+            files["cpumask"] = cpumask
         files.update({f"events/{file}": text for file, text in events.items()})
         for file, text in files.items():
             path = sysfs / "bus/event_source/devices" / name / file
