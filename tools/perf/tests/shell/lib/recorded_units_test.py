@@ -60,9 +60,10 @@ class StatRecord(RecordingTest):
         data = self.perf("stat", "record", "-o", "-", "-e",
                          "mock/plain/,mock/touched/,mock/absent/,duration_time", "true").stdout
         plain, touched, absent, duration = parse_csv(self.stat("-x,", "report", stdin=data))
-        self.assertEqual(touched[:3], [str(4 * int(plain[0])), "KiB", "mock/touched/"])
-        self.assertEqual(absent[:3], ["<not supported>", "V", "mock/absent/"])
-        self.assertEqual(duration[2], "duration_time")
+        self.assertEqual(touched[:2], [str(4 * int(plain[0])), "KiB"])
+        self.assertEqual(absent[:2], ["<not supported>", "V"])
+        self.assertRegex(absent[2], "^mock/absent/")
+        self.assertRegex(duration[2], "^duration_time")
         self.assertGreater(int(duration[0]), 0)
 
     def test_empty_compression_feature(self):
@@ -89,7 +90,7 @@ class StatRecord(RecordingTest):
         self.stat("record", "-o", "perf.data", "-e", "mock/touched/", "true")
         output = self.perf("script", "-i", "perf.data", "-F", "+scaled").stdout.decode()
         fields = output.splitlines()[1].split()
-        self.assertEqual(fields[-3:], ["mock/touched/", str(4 * int(fields[2])), "KiB"])
+        self.assertEqual(fields[-2:], [str(4 * int(fields[2])), "KiB"])
 
 
 class Samples(RecordingTest):

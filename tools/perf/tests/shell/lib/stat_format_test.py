@@ -7,6 +7,7 @@ import random
 import shutil
 import struct
 import subprocess
+import unittest
 from fractions import Fraction
 
 from perf_unittest import PERF_TYPE_SOFTWARE, PerfTest, main, parse_csv, parse_json_lines
@@ -88,16 +89,22 @@ class StatFormat(PerfTest):
         row, = parse_json_lines(self.report("-j", [event()], comm='a"bé€'.encode()[:-2]))
         self.assertEqual(row["thread"], f'a"bé\ufffd-{PID}')
 
+    def use_german_locale(self):
+        self.env["LC_ALL"] = "de_DE"
+        if subprocess.run(["locale", "decimal_point"], env=self.env, capture_output=True,
+                          check=False).stdout == b",\n":
+            return
+        if subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", self.dir / "de_DE"],
+                          capture_output=True, check=False).returncode:
+            self.skipTest("localedef cannot build de_DE")
+        self.env["LOCPATH"] = str(self.dir)
+
+    @unittest.skipUnless(shutil.which("localedef"), "no localedef")
     def test_decimal_comma_locale(self):
         events = [event(1234567, 0.5, enabled=3000, running=2000)]
         in_c = [self.report(option, events) for option in ("-x,", "-j")]
 
-        if not shutil.which("localedef") or subprocess.run(
-                ["localedef", "-i", "de_DE", "-f", "ISO-8859-1", self.dir / "de_DE"],
-                capture_output=True, check=False).returncode:
-            self.skipTest("localedef cannot build de_DE")
-        self.env.update(LOCPATH=str(self.dir), LC_ALL="de_DE")
-
+        self.use_german_locale()
         self.assertEqual(self.table_values(events, "--big-num"), ["617.283,50"])
         self.assertEqual([self.report(option, events) for option in ("-x,", "-j")], in_c)
 
@@ -109,9 +116,10 @@ class StatFormat(PerfTest):
                 args = ["-a", option, "-x,", "--metric-only", "-M", "page_faults_per_second"]
                 if self.run_perf("stat", "-a", option, "-e", "page-faults", "true").returncode:
                     self.skipTest(f"{option} does not work here")
-                header, row = parse_csv(self.stat(*args, "true"))[:2]
+                # Without NUMA there is a warning, and the node is -1.
+                header, row = parse_csv(self.stat(*args, "true"))[-2:]
                 self.assertEqual(len(header), len(row))
-                self.assertRegex(row[header.index(heading)], f"^{value}[0-9]*$")
+                self.assertRegex(row[header.index(heading)], f"^{value}-?[0-9]*$")
                 self.assertIn("page_faults_per_second", header[-2])
                 self.assertRegex(row[-2], "^[0-9.]*$")
 
