@@ -19,6 +19,6 @@ build() {
 lock "$SELFTESTS"
 key=$(fingerprint "$folder" include/uapi samples tools/include)
 up_to_date "$objects/stamp" "$key" && exit
-rm -rf "$SELFTESTS" "$objects/kselftest"
+rm -rf "$SELFTESTS"
 step "Building selftests-$ARCH" build
 echo "$key" >"$objects/stamp"
