@@ -9,7 +9,8 @@ mapfile -t sources < <(new_files "$PATCHES" | grep '\.[ch]$' | grep -vE '(^|/)in
 
 compile() {
 	"$HARNESS/configure.sh" "$OBJ/warnings-$ARCH" "${FRAGMENTS[@]}"
-	kmake "$OBJ/warnings-$ARCH" -s W=1e "$@"
+	# Upstream's event maps in that driver override their defaults on purpose.
+	kmake "$OBJ/warnings-$ARCH" -s W=1e CFLAGS_arm_v7_pmu.o=-Wno-override-init "$@"
 }
 
 for arch in x86_64 arm arm64; do
