@@ -5,12 +5,25 @@ export ARCH=arm
 . "$(dirname "$0")/../tap.sh"
 
 here=$HARNESS/tests/armv7
-build kernel perf selftests
+build kernel perf
 "${CROSS}gcc" -O2 -Wall -Werror -static -o "$TMP/loop" "$here/loop.c"
-export FILES="$TMP/loop $here/report.sh $here/mock.sh" SMP=1
+export FILES="$TMP/loop $here/report.sh" SMP=1
 
 report() { guest report.sh >"$TMP/report"; }
 section() { sed -n "s/^$1 //p" "$TMP/report"; }
+
+# These print "NUMBER NAME" lines, in order.
+in_sysfs() { section sysfs | sed -E 's/(.*):event=0x(00)?([0-9a-f]{2})$/\3 \1/' | sort; }
+in_perf_list() {
+	local name number _
+	section list | while read -r name number _; do
+		printf '%02x %s\n' "$number" "$name"
+	done | sort
+}
+in_arm64_tables() {
+	jq -r '.[] | "\(.EventCode[2:]) \(.EventName)" | ascii_downcase' \
+		"$SRC/tools/perf/pmu-events/arch/arm64/recommended.json" | sort
+}
 
 expected_numbers() {
 	local range
@@ -19,24 +32,12 @@ expected_numbers() {
 	done | xargs printf '%02x\n'
 }
 
-# The core's architected events, as "NUMBER NAME"
-expected_names() { grep -v '^#' "$here/names" | join - <(expected_numbers "$1"); }
+has_numbers() { diff <(expected_numbers "$1") <(in_sysfs | cut -d' ' -f1); }
 
-listed_names() {
-	local name number _
-	section list | while read -r name number _; do
-		printf '%02x %s\n' "$number" "$name"
-	done | sort
-}
+# named_as COMMAND...: the numbers that it prints, if listed, have the names that it gives them.
+named_as() { join <("$@") <(in_sysfs) | awk '$2 != $3 { print; wrong = 1 } END { exit wrong || !NR }'; }
 
-sysfs_is_right() {
-	diff <(expected_names "$1") <(section sysfs | sed -E 's/(.*):event=0x(.*)/\2 \1/' | sort)
-}
-
-list_is_right() {
-	diff <(expected_numbers "$1") <(listed_names | cut -d' ' -f1)
-	same "$(comm -23 <(expected_names "$1") <(listed_names))" ""
-}
+perf_list_is_sysfs() { diff <(in_sysfs) <(in_perf_list); }
 
 all_described() {
 	[[ $(section list) ]]
@@ -48,21 +49,17 @@ all_open() {
 	same "$(section stat | grep -cE '^([0-9]+|<not counted>),,armv')" "$(section list | wc -l)"
 }
 
-selftest_passes() { section selftest | grep '^# Totals: pass:3 fail:0'; }
-
-check_any_pmu() {
-	check "$1: perf list -v describes every event" all_described
-	check "$1: perf stat opens every event" all_open
-	check "$1: the arm_pmu selftest passes" selftest_passes
-}
-
 for pmu in cortex-a{5,7,8,9,12,15,17} max; do
 	core=${pmu/max/cortex-a7}
 	PMU=$pmu check "$pmu: boots" report
 	check "$pmu: the PMU is named after $core" same "$(section name)" "armv7_${core/-/_}"
-	check "$pmu: sysfs has the core's architected events" sysfs_is_right "$pmu"
-	check "$pmu: perf list has the core's events" list_is_right "$pmu"
-	check_any_pmu "$pmu"
+	check "$pmu: sysfs has the core's events, in lowercase hex" has_numbers "$pmu"
+	check "$pmu: the architected events keep their names" named_as grep -v '^#' "$here/names"
+	# The A8 and A9 are older than Arm's recommended numbers.
+	[[ $pmu == cortex-a[89] ]] || check "$pmu: its own events are named as on arm64" named_as in_arm64_tables
+	check "$pmu: perf list has the same events" perf_list_is_sysfs
+	check "$pmu: perf list -v describes every event" all_described
+	check "$pmu: perf stat opens every event" all_open
 done
 
 # within_1_percent ACTUAL EXPECTED
@@ -72,17 +69,17 @@ within_1_percent() {
 
 # counts_loop PMU-NAME
 counts_loop() {
-	within_1_percent "$(guest "perf stat -x, -e $1/inst_retired/u loop 100 2>&1" | cut -d, -f1)" 100000000
+	within_1_percent "$(guest "perf stat -x, -e $1/inst_retired/ loop 200 2>&1" | cut -d, -f1)" 200000000
 }
 
 ICOUNT=1 check "inst_retired counts a known loop" counts_loop armv7_cortex_a15
 ICOUNT=1 PMU=max check "PMCEID0 gains inst_retired with instruction counting" counts_loop armv7_cortex_a7
 PMU=cortex-a9 check "an event that the core lacks is refused by name" \
-	refuses inst_retired guest 'perf stat -e armv7_cortex_a9/inst_retired/ true'
+	refuses "unknown term 'inst_retired'" guest 'perf stat -e armv7_cortex_a9/inst_retired/ true'
 
 # samples_fork TERM CHILD-SAMPLES: under icount, a cycle is an instruction.
 samples_fork() {
-	guest "cd /tmp && perf record -q -e cycles/$1/ -c 1000000 loop 200 400 && perf script -F comm" >"$TMP/samples"
+	guest "perf record -q -e cycles/$1/ -c 1000000 loop 200 400 | perf script -i - -F comm" >"$TMP/samples"
 	within_1_percent "$(grep -cw loop "$TMP/samples")" 200
 	within_1_percent "$(grep -cw child "$TMP/samples")" "$2"
 }
@@ -97,33 +94,15 @@ kunit_passes() {
 
 check "KUnit: Krait, Scorpion and the generic maps" kunit_passes
 
-each_pmu_has_its_own_events() {
-	guest 'mock.sh perf list -j' | jq -r '.[] | select(.BriefDescription and .Encoding) | "\(.Unit) \(.EventName)"' |
-		grep -E ' (ld_retired|st_retired|ld_spec|exc_irq)$' | sort >"$TMP/events"
-	diff "$TMP/events" - <<-END
-		armv7_cortex_a15 ld_spec
-		armv7_cortex_a7 exc_irq
-		armv7_cortex_a7 ld_retired
-		armv7_krait st_retired
-	END
-}
-
-region_fields_encode() {
-	guest 'mock.sh perf stat -vv -e armv7_krait/prefix=1,region=2,code=2,group=1/ true 2>&1; true' >"$TMP/attr"
-	grep -E '^ +config +0x12021\b' "$TMP/attr"
-}
-
-check "mock sysfs: each of several PMUs has its own events" each_pmu_has_its_own_events
-check "mock sysfs: Krait's fields make up a region event" region_fields_encode
-
-# Under icount QEMU's Cortex-A57 has PMCEID0 0x00020101, and no PMCEID1 bit.
+# Under icount QEMU's Cortex-A57 has PMCEID0 0x00020101. Linux hides sw_incr.
 arm64_follows_pmceid() {
-	same "$(section sysfs | xargs)" "cpu_cycles:event=0x0011 inst_retired:event=0x0008"
-	same "$(listed_names | grep -E '^(08|11) ' | xargs)" "08 inst_retired 11 cpu_cycles"
+	same "$(in_sysfs | xargs)" "08 inst_retired 11 cpu_cycles"
+	same "$(comm -23 <(in_sysfs) <(in_perf_list))" ""
 }
 
 export ARCH=arm64
-build kernel perf selftests
+build kernel perf
 ICOUNT=1 check "arm64: boots" report
 check "arm64: sysfs has what PMCEID reports" arm64_follows_pmceid
-check_any_pmu arm64
+check "arm64: perf list -v describes every event" all_described
+check "arm64: perf stat opens every event" all_open

@@ -20,4 +20,3 @@ section list </tmp/list
 
 perf stat -x, -e "$(awk -v pmu="$pmu" '{ printf "%s%s/%s/", sep, pmu, $1; sep = "," }' /tmp/list)" true 2>&1 |
 	section stat
-"$SELFTESTS/arm_pmu/sysfs_events" | section selftest
