@@ -46,7 +46,8 @@ case ${KVM:-0}${ICOUNT:-0} in
 11) die "KVM=1 and ICOUNT=1 exclude each other" ;;
 10) qemu+=(-accel kvm) cpu=host ;;
 01) qemu+=(-accel tcg -icount "shift=0,sleep=off" -rtc clock=vm) ;;
-00) qemu+=(-accel tcg) ;;
+# With a thread per CPU, QEMU can run a stale breakpoint while the kernel patches a static key.
+00) qemu+=(-accel "tcg,thread=single") ;;
 esac
 qemu+=(-machine "$machine")
 [[ $ARCH == arm || -z ${PMU:-} ]] || die "PMU=$PMU needs ARCH=arm"

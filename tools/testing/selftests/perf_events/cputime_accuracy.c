@@ -42,11 +42,12 @@ static void steady_kernel(struct stopwatch *watch)
 	kernel_phase(watch, now_ns() + RUN_NS);
 }
 
+/* In storms that make up an eighth of the time; see nothing_but_page_faults. */
 static void page_faults(struct stopwatch *watch)
 {
 	for (int i = 0; i < 10; i++) {
-		user_phase(watch, now_ns() + RUN_NS / 20);
-		fault_until(now_ns() + RUN_NS / 20);
+		user_phase(watch, now_ns() + RUN_NS * 7 / 80);
+		fault_until(now_ns() + RUN_NS / 80);
 		stopwatch_lap(watch, SYSTEM);
 	}
 }
@@ -131,6 +132,25 @@ TEST_F(task, split)
 	struct group group = group_open(MICROSTATE, of_task(0));
 
 	measure_task(_metadata, &group, variant->workload);
+}
+
+/*
+ * A workload cannot time the part of a fault that lies outside the hooks: its
+ * own loop, and the entry and exit assembly. Both count as user time.
+ */
+TEST(nothing_but_page_faults)
+{
+	struct times counted;
+	struct group group;
+
+	require_observer(_metadata, MICROSTATE);
+	pin(work_cpu);
+	group = group_open(MICROSTATE, of_task(0));
+	fault_until(now_ns() + RUN_NS / 2);
+	counted = group_read(&group);
+
+	times_print("counted", counted);
+	EXPECT_GT(counted.ns[SYSTEM], counted.running * 3 / 4);
 }
 
 TEST(unprivileged_user)
@@ -299,7 +319,8 @@ static void short_processes(struct __test_metadata *_metadata, enum source sourc
 			__u64 start;
 
 			/* Keep the page faults of a new process out of its user phase. */
-			user_for(USEC);
+			user_step(1);
+			now_ns();
 			watch = stopwatch_create();
 			start = now_ns();
 			user_phase(&watch, start + ns * user_percent / 100);

@@ -142,14 +142,16 @@ TEST_F(reads, throttled_samples)
 static void check_bpf(struct __test_metadata *_metadata, enum source source,
 		      struct target target, const char *tracepoint, void (*work)(int prog))
 {
+	bool in_nmi = tracepoint && !strcmp(tracepoint, "nmi_handler");
 	struct bpf_findings findings = {};
 	struct bpf_reader reader;
-	struct times before;
+	struct times before, final;
 	struct group group;
-	__u64 deadline;
+	__u64 start, deadline;
 	int link = -1;
 
 	REQUIRE(have_bpf(), "cannot load BPF tracing programs");
+	start = now_ns();
 	group = group_open(source, target);
 	reader = bpf_reader_create(&group, work_cpu);
 	before = group_read(&group);
@@ -167,7 +169,7 @@ static void check_bpf(struct __test_metadata *_metadata, enum source source,
 	}
 	close(link);
 	findings = bpf_reader_findings(&reader);
-	REQUIRE(findings.reads || !tracepoint || strcmp(tracepoint, "nmi_handler"),
+	REQUIRE(findings.reads || !in_nmi,
 		"no NMI came: needs a hardware PMU, or a hypervisor that injects them");
 
 	ksft_print_msg("%llu reads\n", findings.reads);
@@ -177,7 +179,11 @@ static void check_bpf(struct __test_metadata *_metadata, enum source source,
 	EXPECT_TRUE(times_in_order(findings.last, group_read(&group)));
 
 	group_ioctl(&group, PERF_EVENT_IOC_DISABLE);
-	expect_no_jump(_metadata, source, group_read(&group));
+	final = group_read(&group);
+	EXPECT_LE(exclusive_sum(final), now_ns() - start + tolerance(source, final.running));
+	/* An NMI can read an event just after its time running has stopped. */
+	if (!in_nmi)
+		expect_no_jump(_metadata, source, final);
 }
 
 static void run_program(int prog)

@@ -7,12 +7,20 @@
 /* The length of one piece of work, and the user time that the pieces done so far took. */
 static __u64 piece_ns, *user_ns;
 
+static struct perf_event_attr task_clock_attr(void)
+{
+	return event_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* Not the thread's CPU clock, which can lose the IRQ time of an earlier task. */
 static void user_piece(void)
 {
-	struct stopwatch watch = stopwatch_create();
+	int clock = event_open(task_clock_attr(), of_task(0), -1);
+	__u64 start = event_read(clock).ns[0];
 
-	user_phase(&watch, now_ns() + piece_ns);
-	*user_ns += watch.truth.ns[USER];
+	user_for(piece_ns);
+	*user_ns += event_read(clock).ns[0] - start;
+	close(clock);
 }
 
 /* Work that the events under test must not see. */
@@ -246,6 +254,31 @@ TEST_F(counting, cgroup_with_its_descendants)
 	EXPECT_EQ(0, times.ns[IOWAIT]);
 }
 
+/* No cgroup switch and no first event of the CPU starts the cgroup's clock here. */
+TEST_F(counting, cgroup_that_is_running)
+{
+	struct cgroup root;
+
+	require_cgroup(_metadata, &self->outer);
+	require_quiet_cpu(_metadata, work_cpu);
+	root.fd = must(open_in(self->outer.path, "..", O_RDONLY), "root cgroup");
+	event_open(cpu_clock_attr(0), of_cpu(work_cpu), -1);
+
+	for (int i = 0; i < 2; i++) {
+		struct group group = group_open(variant->source, of_cgroup(&root, work_cpu));
+		struct times times;
+
+		*user_ns = 0;
+		user_piece();
+		times = group_read(&group);
+		group_close(&group);
+		stray_piece();
+
+		EXPECT_NEAR(times.ns[USER], *user_ns, self->tolerance);
+		EXPECT_NEAR(times.running, *user_ns, 2 * self->tolerance);
+	}
+}
+
 TEST_F(counting, each_event_alone_as_in_a_group)
 {
 	struct group group = group_open(variant->source, of_cpu(work_cpu));
@@ -279,8 +312,7 @@ TEST_F(counting, each_event_alone_as_in_a_group)
 
 TEST_F(counting, group_with_other_events)
 {
-	struct perf_event_attr task_clock = event_attr(PERF_TYPE_SOFTWARE,
-						       PERF_COUNT_SW_TASK_CLOCK);
+	struct perf_event_attr task_clock = task_clock_attr();
 	int leads = event_open(self->attr, of_task(0), -1);
 	int follows = event_open(task_clock, of_task(0), -1);
 	struct times led, followed;

@@ -265,6 +265,10 @@ TEST_F(modes, direct_io_is_iowait)
 	direct_io_for(self->run_ns);
 	times = meter_stop(_metadata, &meter);
 
+	/* On a nohz_full CPU the kernel books the wait after the wakeup, and so as idle. */
+	if (variant->source == PROCSTAT && work_cpu == nohz_full_cpu())
+		times.ns[IOWAIT] += times.ns[IDLE];
+
 	EXPECT_GT(times.ns[IOWAIT], times.running / 2);
 	EXPECT_EQ(0, group_read(&task).ns[IOWAIT]);
 }
