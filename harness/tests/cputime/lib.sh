@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# What the quick and the slow cputime suites share.
+# What the cputime suites source.
+. "$(dirname "${BASH_SOURCE[0]}")/../../tap.sh"
 
 # selftests LABEL COMMAND...: run the commands one after another in one guest, in
 # the selftests' folder, and pass their TAP on. The guest has all that the tests
@@ -26,14 +27,23 @@ label_results() {
 		{ print; fflush() }'
 }
 
-# For a guest booted with apic_extnmi=all. The kernel complains of each unknown NMI.
-# shellcheck disable=SC2016,SC2034 # for the guest
-UNDER_NMIS='(echo 0 >/proc/sys/kernel/printk
-	while echo nmi >/dev/host; do read -rt 0.002 <> <(:); done & cputime_contexts -t bpf_in_nmi
-	status=$?; kill $!; echo 5 >/proc/sys/kernel/printk; exit $status)'
+# all_selftests LABEL [COMMAND...]: tests with a tolerance run under instruction counting,
+# and so do the further commands. Those that look for races run in real time.
+all_selftests() {
+	ICOUNT=1 selftests "$1, counted" cputime_abi cputime_counting cputime_modes cputime_accuracy \
+		'cputime_contexts -T bpf_in_nmi' "${@:2}"
+	# cputime_patching comes last, to catch a reference to the tracker that the others leaked.
+	MAY_SKIP="no other CPU is nohz_full${MAY_SKIP:+|$MAY_SKIP}" \
+		selftests "$1" cputime_remote cputime_hotplug 'cputime_torture 5 1' cputime_patching
+}
 
-# shellcheck disable=SC2034 # for the suites
-COUNTED=(cputime_abi cputime_counting cputime_modes 'cputime_contexts -T bpf_in_nmi')
-# cputime_patching comes last, to catch a reference to the tracker that the others leaked.
-# shellcheck disable=SC2034
-RACING=(cputime_hotplug 'cputime_torture 5 1' cputime_patching)
+# under_nmis LABEL
+under_nmis() {
+	APPEND="${APPEND:-} apic_extnmi=all" FILES=$HARNESS/tests/cputime/under-nmis.sh \
+		selftests "$1" 'under-nmis.sh cputime_contexts -t bpf_in_nmi'
+}
+
+kunit_passes() {
+	APPEND=kunit.enable=1 guest dmesg | grep -E 'ok |EXPECT|ASSERT' | tee "$TMP/kunit"
+	same "$(grep -cE '\] ok [0-9]+ (microstate|perf_cputime)$' "$TMP/kunit")" 2
+}

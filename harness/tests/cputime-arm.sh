@@ -1,0 +1,11 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The cputime PMU's selftests and KUnit suites on the ARM architectures.
+. "$(dirname "$0")/cputime/lib.sh"
+
+for arch in arm arm64; do
+	choose_arch "$arch"
+	build kernel perf selftests
+	all_selftests "$ARCH"
+	check "$ARCH: KUnit" kunit_passes
+done
