@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf stat digits, quoting and locale
 # SPDX-License-Identifier: GPL-2.0
+# perf stat digits, quoting and locale
 
 shelldir=$(dirname "$0")
 # shellcheck source=lib/setup_python.sh
