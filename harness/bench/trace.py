@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Boot a guest that runs "cputime_bench -t", and trace the operations that it marks.
 
-QEMU's gdb stub stops the guest at each mark, and QEMU logs every instruction in
+QEMU's gdb stub stops the guest around them, and QEMU logs every instruction in
 between. The benchmark's rows are passed on with what one operation executed.
 """
 import argparse
@@ -16,6 +16,7 @@ import sys
 import tempfile
 import threading
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -102,6 +103,8 @@ class Tracer:
     def __init__(self, arch: str, program: Path, system_map: Path, profiles: Path) -> None:
         self.arch = arch
         self.program = Symbols(subprocess.check_output(["nm", program], text=True)).by_name
+        for function in "trace_begin", "trace_mark", "trace_end":
+            self.program[function] &= ~int(arch == "arm")  # The Thumb bit.
         self.kernel = Symbols(system_map.read_text())
         self.profiles = profiles
         self.hooks: set[int] | None = None
@@ -120,22 +123,26 @@ class Tracer:
         return {code for code, owner in entries if owner & ~3 == key}
 
     def trace_next(self, stub: Stub, log: Path) -> None:
-        thumb_bit = int(self.arch == "arm")
-        stub.run_to(self.program["trace_begin"] & ~thumb_bit)
+        stub.run_to(self.program["trace_begin"])
         at = self.program["trace_label"]
-        label = "_".join(stub.read(at, at + 128).split(b"\0")[0].decode().split())
+        # Another program can have code at that address.
+        if stub.ask(f"m{at:x},6") != b"trace ".hex():
+            stub.ask("s")
+            return
+        label = "_".join(stub.read(at, at + 128).split(b"\0")[0].decode().split()[1:])
         if self.hooks is None:
             self.hooks = self.find_hooks(stub)
 
         for command in (f"logfile {log}", "singlestep on", "log in_asm,exec,nochain"):
             stub.monitor(command)
-        stub.run_to(self.program["trace_end"] & ~thumb_bit)
+        stub.run_to(self.program["trace_end"])
         for command in ("log none", "singlestep off"):
             stub.monitor(command)
 
         trace = parse_log(log)
         log.unlink()
-        self.shortest[label] = min(self.shortest.get(label, trace), trace, key=len)
+        marks = [i for i, step in enumerate(trace) if step.address == self.program["trace_mark"]]
+        self.shortest[label] = min((trace[a:b] for a, b in pairwise(marks)), key=len)
 
     def serve(self, listener: socket.socket, log: Path) -> None:
         # If this thread fails, closing the connection alone would leave the guest stopped.
