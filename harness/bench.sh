@@ -65,18 +65,9 @@ scaled() {
 wide() { scaled wide "Usual sizes" 1; }
 tenfold() { scaled tenfold "Ten times the usual sizes" 10; }
 
-# Upstream's perf, built like ours.
-build_stock_perf() {
-	local -x TREE=$OBJ/stock/linux BUILD=$OBJ/stock PERF=''
-	rm -rf "$TREE"
-	git clone -q --shared --sparse --branch base -c advice.detachedHead=false "$SRC" "$TREE"
-	git -C "$TREE" sparse-checkout set tools scripts arch include kernel/bpf lib
-	"$HARNESS/perf.sh"
-}
-
 tools() {
 	"$HARNESS/packages.sh" test
-	[[ ${STOCK_PERF:-} ]] || build_stock_perf
+	[[ ${STOCK_PERF:-} ]] || "$HARNESS/stock.sh" perf
 	install "${STOCK_PERF:-$OBJ/stock/$ARCH/perf}" "$TMP/stock-perf"
 	for cpus in 2 20; do
 		FILES="$program $TMP/stock-perf" SMP=$cpus table "tools-$cpus" "Tools, $cpus CPUs" "$HARNESS/bench/tools.sh"

@@ -144,11 +144,20 @@ class Tracer:
         marks = [i for i, step in enumerate(trace) if step.address == self.program["trace_mark"]]
         self.shortest[label] = min((trace[a:b] for a, b in pairwise(marks)), key=len)
 
+    def accept_idle_counters(self, stub: Stub) -> None:
+        """QEMU's APERF and MPERF read 0, for which the driver would reject them."""
+        stub.run_to(self.kernel.by_name["aperfmperf_pmu_init"])
+        stub.run_to(self.kernel.by_name["perf_msr_probe"])
+        rax_rbx_rcx = stub.ask("g")[:48]
+        stub.ask("G" + rax_rbx_rcx + struct.pack("<Q", True).hex())  # rdx: the argument "zero"
+
     def serve(self, listener: socket.socket, log: Path) -> None:
         # If this thread fails, closing the connection alone would leave the guest stopped.
         with listener.accept()[0] as connection:
             try:
                 stub = Stub(connection)
+                if "setcpuid=aperfmperf" in os.getenv("APPEND", ""):
+                    self.accept_idle_counters(stub)
                 while True:
                     self.trace_next(stub, log)
             except (EOFError, ConnectionError):

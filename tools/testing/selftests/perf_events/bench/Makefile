@@ -8,4 +8,4 @@ LOCAL_HDRS += bench.h $(wildcard ../cputime_*.h)
 
 include ../../lib.mk
 
-$(OUTPUT)/cputime_bench: benchmarks.c meter.c
+$(OUTPUT)/cputime_bench: benchmarks.c meter.c trace.c

@@ -63,4 +63,12 @@ struct benchmark {
 /* Ends with an entry that has no name. */
 extern const struct benchmark benchmarks[];
 
+#define TRACE_LABEL_SIZE	128
+
+extern char trace_label[TRACE_LABEL_SIZE];
+
+void trace_begin(void);
+void trace_mark(void);
+void trace_end(void);
+
 #endif /* CPUTIME_BENCH_H */

@@ -24,23 +24,6 @@ static struct meter meters[MAX_METERS];
 static int nr_meters, runs = 5, factor = 1;
 static bool trace;
 
-/*
- * With -t, a few operations run between calls to these, for a debugger that
- * wants to follow them. A breakpoint can slow its whole page, so they get one.
- */
-#define TRACE_POINT(name)							\
-static __attribute__((noinline, section("trace_text"), aligned(4096)))		\
-void name(void)									\
-{										\
-	asm volatile("/* " #name " */" ::: "memory");				\
-}
-
-TRACE_POINT(trace_begin)
-TRACE_POINT(trace_mark)
-TRACE_POINT(trace_end)
-
-char trace_label[128];
-
 static void mark_for_tracing(void (*run)(void))
 {
 	snprintf(trace_label, sizeof(trace_label), "trace %s %d %s",
@@ -157,9 +140,10 @@ static void run_benchmark(const struct benchmark *benchmark)
 	}
 }
 
-static void __noreturn usage(FILE *out, int status)
+static void __noreturn show_help(FILE *out, int status)
 {
-	fputs("usage: cputime_bench [-m METER]... [-r RUNS] [-x FACTOR] [-c COMMAND] [-t] [BENCHMARK]...\n\n"
+	fputs("usage: cputime_bench [-m METER]... [-r RUNS] [-x FACTOR] [-c COMMAND] [-t]\n"
+	      "                     [BENCHMARK]...\n\n"
 	      "  -m  none, microstate, procstat, task-clock or dummy, the last four being groups\n"
 	      "      of ten; or PMU/CONFIG,... The default is the first four.\n"
 	      "  -r  report the best of this many runs (5)\n"
@@ -241,9 +225,9 @@ int main(int argc, char **argv)
 			factor = parse_count(option);
 			break;
 		case 'h':
-			usage(stdout, 0);
+			show_help(stdout, 0);
 		default:
-			usage(stderr, KSFT_FAIL);
+			show_help(stderr, KSFT_FAIL);
 		}
 	}
 	for (int i = optind; i < argc; i++)
