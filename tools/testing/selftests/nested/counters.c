@@ -8,7 +8,7 @@
 
 #include "vmm.h"
 
-static __u64 thread_cycles(void)
+__u64 thread_cycles(void)
 {
 	struct timespec ts;
 

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How a program in nested_vmm's guest talks to the monitor: by made-up MSRs. */
+/* How a test enters the guest of nested_vmm, and talks to the monitor by made-up MSRs. */
 #ifndef SELFTESTS_NESTED_H
 #define SELFTESTS_NESTED_H
 
 #include <err.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include <linux/types.h>
@@ -34,6 +36,8 @@ enum nested_msr {
 	 * latest last. 1 is APERF, 2 is MPERF and 3 is PPERF.
 	 */
 	NESTED_MSR_READS,
+	/* Read: for how many TSC cycles this vCPU has run. Nothing resets it. */
+	NESTED_MSR_CYCLES,
 	/* Write: whether a spinning thread shares this vCPU's host CPU. */
 	NESTED_MSR_HOG,
 	/* Write: signed nanoseconds to add to the steal clock. */
@@ -45,6 +49,47 @@ enum nested_msr {
 static inline const char *nested_model(void)
 {
 	return getenv("NESTED_MODEL");
+}
+
+/* The monitor, for a test in a folder beside this one. */
+static inline char *nested_vmm_path(void)
+{
+	static char path[PATH_MAX + 32];
+
+	if (!realpath("/proc/self/exe", path))
+		err(1, "/proc/self/exe");
+	strcpy(strrchr(path, '/'), "/../nested/nested_vmm");
+	return path;
+}
+
+/* Why nested_exec() cannot work here, or NULL. */
+static inline const char *nested_obstacle(void)
+{
+	if (access(nested_vmm_path(), X_OK))
+		return "needs selftests/nested, which is for x86-64";
+	if (!getenv("NESTED_KERNEL"))
+		return "NESTED_KERNEL does not name a bzImage to boot";
+	if (access("/dev/kvm", R_OK | W_OK))
+		return "no access to /dev/kvm";
+	return NULL;
+}
+
+/*
+ * Run this program, which must be static, in a guest of the kernel that
+ * $NESTED_KERNEL names. $NESTED_APPEND has more arguments for that kernel.
+ */
+static inline void nested_exec(char *cpus, char *model, int argc, char **argv)
+{
+	char *head[] = {
+		nested_vmm_path(), "-c", cpus, "-m", model, "-a", getenv("NESTED_APPEND") ?: "",
+		getenv("NESTED_KERNEL"), realpath("/proc/self/exe", NULL),
+	};
+	char **args = calloc(1, sizeof(head) + argc * sizeof(*argv));
+
+	memcpy(args, head, sizeof(head));
+	memcpy((char *)args + sizeof(head), argv + 1, (argc - 1) * sizeof(*argv));
+	execv(args[0], args);
+	err(1, "%s", args[0]);
 }
 
 static inline int msr_open(int cpu)

@@ -91,6 +91,9 @@ static bool handle_msr(struct vcpu *vcpu, __u32 msr, bool is_write, __u64 *data)
 		*data = counters->reads;
 		counters->reads = 0;
 		return true;
+	case NESTED_MSR_CYCLES:
+		*data = thread_cycles();
+		return true;
 	}
 
 	if (!is_write)

@@ -80,6 +80,7 @@ bool acpi_port(struct vcpu *vcpu, __u16 port, bool write, __u16 *data);
 void boot_load(const char *kernel, const char *cmdline, const char *cpio, char **argv);
 void boot_enter(struct vcpu *vcpu);
 
+__u64 thread_cycles(void);
 void counters_power_on(struct counters *counters);
 void counters_set_ratio(struct counters *counters, __u64 ratio);
 bool counters_access(struct counters *counters, enum counter which, bool write, __u64 *data);
