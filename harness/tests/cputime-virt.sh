@@ -1,11 +1,18 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Guest time in the host of the nested monitor, and steal time in its guest.
+# Guest time in the host of the nested monitor, and steal time in its guest, on each
+# kind of accounting.
 . "$(dirname "$0")/../tap.sh"
+. "$HARNESS/tests/cputime/run.sh"
+
+# virt LABEL KERNEL-ARGUMENTS: those are for both the host and its guest.
+virt() {
+	local settings
+	settings="NESTED_KERNEL=/host$(realpath "${KERNEL:-$KERNEL_OBJ/$IMAGE}") NESTED_APPEND=$2"
+	APPEND=$2 SVM=1 ICOUNT=1 selftests "$1" "$settings cputime_guest" "$settings cputime_steal"
+}
 
 build kernel perf selftests
-
-CPU=qemu64,+svm,+npt TIMEOUT=900 guest "
-	export NESTED_KERNEL=/host$(realpath "${KERNEL:-$KERNEL_OBJ/$IMAGE}")
-	$SELFTESTS/perf_events/cputime_guest || failed=1
-	$SELFTESTS/perf_events/cputime_steal && [ -z \"\$failed\" ]"
+virt "tick accounting" tsc=noirqtime
+virt "IRQ time accounting" ""
+virt nohz_full nohz_full=1
