@@ -27,6 +27,7 @@
 
 #include <trace/events/power.h>
 
+#include <asm/cpu_device_id.h>
 #include <asm/msr.h>
 #include <asm/perf_aperfmperf.h>
 #include <asm/tsc.h>
@@ -100,7 +101,7 @@ static __always_inline void sample_reg(unsigned int regs, int reg)
 {
 	/* Not rdmsrq(): its tracepoint would come between the reads. */
 	if (regs & (1U << reg))
-		this_cpu_write(aperfmperf_cpu.counter[reg], native_rdmsrq(reg_msr[reg]) +
+		this_cpu_write(aperfmperf_cpu.counter[reg], __rdmsr(reg_msr[reg]) +
 			       __this_cpu_read(aperfmperf_cpu.offset[reg]));
 }
 
@@ -597,11 +598,18 @@ static struct pmu aperfmperf_pmu = {
 	.read_remote	= aperfmperf_read_remote,
 };
 
+/* Their registers advance once in 1024 cycles, so every unit would be wrong. */
+static const struct x86_cpu_id coarse_cpus[] __initconst = {
+	X86_MATCH_VFM(INTEL_XEON_PHI_KNL, NULL),
+	X86_MATCH_VFM(INTEL_XEON_PHI_KNM, NULL),
+	{}
+};
+
 static int __init aperfmperf_pmu_init(void)
 {
 	unsigned long found;
 
-	if (!boot_cpu_has(X86_FEATURE_APERFMPERF))
+	if (!boot_cpu_has(X86_FEATURE_APERFMPERF) || x86_match_cpu(coarse_cpus))
 		return 0;
 
 	/* Some hypervisors advertise the registers, and return 0 for ever. */

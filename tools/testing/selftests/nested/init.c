@@ -18,6 +18,18 @@ static void mount_on(const char *path, const char *type)
 	must(mount(type, path, type, 0, NULL), path);
 }
 
+/* Tests that need cgroups skip without them. */
+static void mount_cgroups(void)
+{
+	int fd;
+
+	mount("cgroup2", "/sys/fs/cgroup", "cgroup2", 0, NULL);
+	/* Children get the implicit perf_event controller only once some controller is enabled. */
+	fd = open("/sys/fs/cgroup/cgroup.subtree_control", O_WRONLY);
+	dprintf(fd, "+cpuset");
+	close(fd);
+}
+
 static void exec_program(void)
 {
 	FILE *file = fopen(ARGS_FILE, "re");
@@ -83,8 +95,7 @@ int guest_init(void)
 	mount_on("/proc", "proc");
 	mount_on("/sys", "sysfs");
 	mount_on("/tmp", "tmpfs");
-	/* Tests that need cgroups skip without them. */
-	mount("cgroup2", "/sys/fs/cgroup", "cgroup2", 0, NULL);
+	mount_cgroups();
 	msr_fd = msr_open(0);
 
 	program = start_program(fds);

@@ -804,8 +804,8 @@ FIXTURE_TEARDOWN(suspend)
  */
 TEST_F(suspend, loses_nothing)
 {
-	int fd = pair_open(our_attr(APERF), of_cpu(0));
 	int task_fd = pair_open(our_attr(APERF), of_self());
+	int fd = pair_open(our_attr(APERF), of_cpu(0));
 	__u64 start = true_cycles(0);
 	struct counts counts, task;
 
