@@ -24,13 +24,22 @@ class Case:
         return self.failure is None and self.skip is None
 
 
+def skip_reason(skipped: ElementTree.Element) -> str:
+    """A shell test has no message, but says why just before it ends."""
+    if skipped.get("message", "Skip") != "Skip":
+        return skipped.attrib["message"]
+    said = [line for line in (skipped.text or "").splitlines()
+            if line.strip() and not line.startswith(("--- ", "---- ", "test child "))]
+    return said[-1].strip() if said else "perf test gives no reason"
+
+
 def parse(report: bytes) -> list[Case]:
     cases = []
     # A failed test's log may hold any bytes.
     for element in ElementTree.fromstring(report.decode(errors="replace")).iter("testcase"):
         suite, name = element.attrib["classname"], element.attrib["name"]
         skipped = element.find("skipped")
-        skip = None if skipped is None else skipped.get("message") or "perf test gives no reason"
+        skip = None if skipped is None else skip_reason(skipped)
         title = suite if name == suite else f"{suite}: {name}"
         cases.append(Case(suite, title, element.findtext("failure"), skip))
     return cases

@@ -9,7 +9,7 @@ JUNIT=$HARNESS/tests/perf-test/junit.py
 # JUnit report. perf finds its shell tests from the current folder, where some of them also write.
 perf_report() {
 	guest "cd /tmp && ln -s ${SRC@Q}/tools/perf source &&
-		{ perf test --sequential --junit=report.xml ${*@Q} >log 2>&1; cat report.xml; }"
+		{ perf test --verbose --sequential --junit=report.xml ${*@Q} >log 2>&1; cat report.xml; }"
 }
 
 # perf_test SUITE...: the same, as TAP.

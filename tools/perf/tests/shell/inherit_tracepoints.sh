@@ -36,7 +36,7 @@ count() {
 
 sample() {
 	perf record -q -B -o "$perfdata" "$@" -- "${workload[@]}"
-	perf script -i "$perfdata" -F event | sort | uniq -c | xargs
+	perf script -i "$perfdata" -F event | tr -d ' ' | sort | uniq -c | xargs
 }
 
 # Prints the comm and the event of each line.
