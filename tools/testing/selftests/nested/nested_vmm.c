@@ -35,6 +35,7 @@ static const struct model models[] = {
 	{ .name = "full",  .nr_counters = 3, .invariant_tsc = true },
 	{ .name = "basic", .nr_counters = 2 },
 	{ .name = "zero",  .nr_counters = 3, .invariant_tsc = true, .stay_zero = true },
+	{ .name = "phi",   .nr_counters = 2, .invariant_tsc = true, .signature = 0x50671 },
 	{ .name = "none",  .nr_counters = 0, .invariant_tsc = true },
 };
 
@@ -178,8 +179,8 @@ static void edit_cpuid(struct kvm_cpuid_entry2 *leaf, int id)
 		memcpy(&leaf->ecx, "ntel", 4);
 		break;
 	case 1:
-		/* A family 6 model that no driver knows, with a TSC deadline timer. */
-		leaf->eax = 0xf06f0;
+		/* By default a family 6 model that no driver knows; a TSC deadline timer. */
+		leaf->eax = model->signature ?: 0xf06f0;
 		leaf->ebx = id << 24 | (leaf->ebx & 0xffff);
 		leaf->ecx |= 1U << 31 | 1 << 24;
 		break;
@@ -275,7 +276,7 @@ static const struct model *find_model(const char *name)
 		if (!strcmp(models[i].name, name))
 			return &models[i];
 	}
-	errx(KSFT_FAIL, "no model '%s': choose full, basic, zero or none", name);
+	errx(KSFT_FAIL, "no model '%s': choose full, basic, zero, phi or none", name);
 }
 
 static void __noreturn usage(void)
@@ -287,6 +288,7 @@ static void __noreturn usage(void)
 	     "  -m MODEL  full   APERF, MPERF, PPERF and an invariant TSC (the default)\n"
 	     "            basic  only APERF and MPERF\n"
 	     "            zero   as full, but the counters stay 0\n"
+	     "            phi    APERF and MPERF, and the CPUID signature of a Xeon Phi\n"
 	     "            none   no counters", MAX_CPUS);
 }
 

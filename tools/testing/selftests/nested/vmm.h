@@ -34,6 +34,8 @@ struct model {
 	int nr_counters;
 	bool stay_zero;
 	bool invariant_tsc;
+	/* Family, model and stepping, as in CPUID leaf 1. */
+	__u32 signature;
 };
 
 struct counters {

@@ -25,6 +25,7 @@ boot_all() {
 	boot idle=poll full 2 idle=poll -f polling -f suspend
 	boot "no PPERF or invariant TSC" basic 1 "" -f global -f abi -t task_agrees_with_msr
 	boot "stuck at 0" zero 1 "" -f global
+	boot "Xeon Phi" phi 1 "" -f global
 	boot "no feature" none 1 "" -f global
 }
 

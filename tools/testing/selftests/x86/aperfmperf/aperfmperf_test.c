@@ -39,7 +39,7 @@ TEST(pmu_needs_working_registers)
 	if (nested_model())
 		ASSERT_EQ(!is_model("none"), cpuid_has_registers());
 
-	EXPECT_EQ(cpuid_has_registers() && !is_model("zero"), exists(PMU_DIR));
+	EXPECT_EQ(cpuid_has_registers() && !is_model("zero") && !is_model("phi"), exists(PMU_DIR));
 	EXPECT_EQ(cpuid_has_registers(), exists(MSR_PMU_DIR "events/aperf"));
 }
 
@@ -707,6 +707,11 @@ TEST_F(halted, totals_agree_with_msr)
 	}
 	poll_event(_metadata, fd);
 	must(wait(NULL), "wait");
+
+	/* No read interrupts this, so only the sample taken at the halt has it. */
+	pin(work_cpu);
+	spin_ms(WORK_MS);
+	pin(home_cpu);
 	sleep_ms(10);
 	ours = event_read(fd);
 	msr = event_read(msr_fd);
