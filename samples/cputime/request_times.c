@@ -70,11 +70,11 @@ static void compute(void)
 
 static void fetch(void)
 {
-	static char buffer[16384];
-	int fd = open("/dev/urandom", O_RDONLY);
+	static char buffer[65536];
+	int fd = open("/dev/zero", O_RDONLY);
 
 	if (read(fd, buffer, sizeof(buffer)) < 0)
-		err(1, "/dev/urandom");
+		err(1, "/dev/zero");
 	close(fd);
 }
 

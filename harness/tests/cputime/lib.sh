@@ -8,8 +8,10 @@
 # need, so a skip is a failure unless its reason matches MAY_SKIP.
 selftests() {
 	local label=$1 command script start=$SECONDS
+	# From memory: under instruction counting, waiting for the host takes minutes of guest time.
 	# shellcheck disable=SC2016 # for the guest
-	script='mount -t configfs config /sys/kernel/config; cd "$SELFTESTS/perf_events"; PATH=$PWD:$PATH'
+	script='mount -t configfs config /sys/kernel/config
+		cp -r "$SELFTESTS/perf_events" "$SELFTESTS/kselftest" /tmp; cd /tmp/perf_events; PATH=$PWD:$PATH'
 	for command in "${@:2}"; do
 		script+=$'\n'"$command 2>&1 || echo 'not ok -' ${command@Q} failed"
 	done

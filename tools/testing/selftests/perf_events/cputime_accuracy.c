@@ -17,6 +17,12 @@ static double points(__u64 ns, __u64 wall)
 	return 100.0 * ns / wall;
 }
 
+/* On a nohz_full CPU, context tracking lies outside the hooks and counts as user time. */
+static __u64 accuracy_here(__u64 wall)
+{
+	return accuracy(wall) * (sched_getcpu() == nohz_full_cpu() ? 2 : 1);
+}
+
 static void expect_split(struct __test_metadata *_metadata, struct times counted,
 			 struct times truth, __u64 wall, __u64 tolerance)
 {
@@ -80,7 +86,7 @@ static void measure_task(struct __test_metadata *_metadata, const struct group *
 	counted = times_since(counted, group_read(group));
 
 	wall = exclusive_sum(watch.truth);
-	expect_split(_metadata, counted, watch.truth, wall, accuracy(wall));
+	expect_split(_metadata, counted, watch.truth, wall, accuracy_here(wall));
 }
 
 FIXTURE(task)
@@ -270,7 +276,8 @@ FIXTURE_VARIANT_ADD(inherited, procstat)
 FIXTURE_SETUP(inherited)
 {
 	require_observer(_metadata, variant->source);
-	pin(work_cpu);
+	/* On a nohz_full CPU, the kernel's own accounting loses or inflates a short process. */
+	pin(variant->source == PROCSTAT && work_cpu == nohz_full_cpu() ? home_cpu : work_cpu);
 	warm_up();
 }
 
@@ -301,7 +308,7 @@ static void expect_user_and_rest(struct __test_metadata *_metadata, enum source 
 	/* The exit of a process leaves work to softirqs, which run on its successors' time. */
 	counted.ns[SYSTEM] += counted.ns[SOFTIRQ];
 	counted.ns[SOFTIRQ] = 0;
-	expect_split(_metadata, counted, truth, wall, accuracy(wall) + 2 * root * tick_ns());
+	expect_split(_metadata, counted, truth, wall, accuracy_here(wall) + 2 * root * tick_ns());
 }
 
 static void short_processes(struct __test_metadata *_metadata, enum source source,

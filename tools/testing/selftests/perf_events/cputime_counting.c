@@ -265,17 +265,20 @@ TEST_F(counting, cgroup_that_is_running)
 	event_open(cpu_clock_attr(0), of_cpu(work_cpu), -1);
 
 	for (int i = 0; i < 2; i++) {
+		__u64 elapsed = clock_ns(CLOCK_MONOTONIC_RAW);
 		struct group group = group_open(variant->source, of_cgroup(&root, work_cpu));
 		struct times times;
 
 		*user_ns = 0;
 		user_piece();
 		times = group_read(&group);
+		elapsed = clock_ns(CLOCK_MONOTONIC_RAW) - elapsed;
 		group_close(&group);
 		stray_piece();
 
 		EXPECT_NEAR(times.ns[USER], *user_ns, self->tolerance);
-		EXPECT_NEAR(times.running, *user_ns, 2 * self->tolerance);
+		EXPECT_GE(times.running, *user_ns);
+		EXPECT_LE(times.running, elapsed + self->tolerance);
 	}
 }
 

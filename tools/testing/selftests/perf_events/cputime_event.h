@@ -265,20 +265,4 @@ static inline struct reading group_read_timed(const struct group *group)
 	return reading;
 }
 
-/*
- * Whether a CPU's microstates grew, within 0.1%, by the time between two reads.
- * This holds however long either read was held up.
- */
-static inline bool readings_add_up(struct reading before, struct reading after)
-{
-	__u64 sum = exclusive_sum(times_since(before.times, after.times));
-	__u64 least = after.earliest - before.latest;
-	__u64 most = after.latest - before.earliest;
-
-	if (sum >= least - least / 1000 && sum <= most + most / 1000)
-		return true;
-	ksft_print_msg("the modes grew by %llu ns in %llu to %llu ns\n", sum, least, most);
-	return false;
-}
-
 #endif /* CPUTIME_EVENT_H */

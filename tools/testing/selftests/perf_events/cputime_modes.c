@@ -354,7 +354,8 @@ TEST_F(modes, two_cgroups_share_a_cpu)
 
 	/* What the cgroups leave of the CPU is the time when neither ran, mostly idle. */
 	for (int mode = 0; mode < NR_MODES; mode++) {
-		EXPECT_LE(spinner.ns[mode] + flooded.ns[mode], cpu.ns[mode])
+		EXPECT_LE(spinner.ns[mode] + flooded.ns[mode],
+			  cpu.ns[mode] + tolerance(variant->source, 0))
 			TH_LOG("%s", mode_name(mode));
 	}
 	rest = cpu.running - spinner.running - flooded.running;

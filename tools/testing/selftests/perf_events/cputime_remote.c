@@ -70,6 +70,22 @@ static void check_undisturbed(struct __test_metadata *_metadata, enum source sou
 		EXPECT_TRUE(readings_add_up(before, after));
 }
 
+/*
+ * Whether a CPU's microstates grew, within 0.1%, by the time between two reads.
+ * This holds however long either read was held up.
+ */
+static bool readings_add_up(struct reading before, struct reading after)
+{
+	__u64 sum = exclusive_sum(times_since(before.times, after.times));
+	__u64 least = after.earliest - before.latest;
+	__u64 most = after.latest - before.earliest;
+
+	if (sum >= least - least / 1000 && sum <= most + most / 1000)
+		return true;
+	ksft_print_msg("the modes grew by %llu ns in %llu to %llu ns\n", sum, least, most);
+	return false;
+}
+
 FIXTURE(remote)
 {
 };

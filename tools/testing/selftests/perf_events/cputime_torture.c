@@ -303,6 +303,23 @@ static pthread_t start_thread(void *(*fn)(void *), void *arg)
 	return thread;
 }
 
+/*
+ * Against the time running, since perf's core stops a CPU's events for a moment at
+ * each cgroup switch. Either read may have taken its time after its counts.
+ */
+static bool coherent(struct reading before, struct reading after)
+{
+	struct times grown = times_since(before.times, after.times);
+	__u64 slack = before.latest - before.earliest + after.latest - after.earliest;
+	__u64 sum = exclusive_sum(grown);
+
+	slack += grown.running / 1000;
+	if (sum + slack >= grown.running && sum <= grown.running + slack)
+		return true;
+	times_print("grown", grown);
+	return false;
+}
+
 static void watch_cpu(struct perf_event_attr attr, int cpu)
 {
 	unsigned int sequence = hotplug_sequence[cpu];
@@ -343,7 +360,7 @@ static void watch_cpu(struct perf_event_attr attr, int cpu)
 		if (sequence % 2 || sequence != hotplug_sequence[cpu])
 			break;
 		if (attr.config1 == MICROSTATE &&
-		    !(readings_add_up(last, reading) && readings_add_up(first, reading)))
+		    !(coherent(last, reading) && coherent(first, reading)))
 			fail("a watched group is not coherent", attr, of_cpu(cpu));
 		last = reading;
 		done[REMOTE_READ] += sched_getcpu() != cpu;
