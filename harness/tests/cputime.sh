@@ -3,6 +3,16 @@
 # The cputime PMU's selftests and KUnit suites on x86-64, with each kind of accounting.
 . "$(dirname "$0")/cputime/lib.sh"
 
+# QEMU's virtio devices do not survive a suspend, and the guest's status travels through
+# one. So this guest reports on a second serial port, and powers off by itself.
+suspends() {
+	export QEMU_ARGS="-chardev file,id=tap,path=$TMP/tap -device isa-serial,chardev=tap,index=1"
+	FILES=$SELFTESTS/perf_events/cputime_suspend refuses 'the guest stopped before' guest \
+		'exec /guest/busybox/sh -c "cputime_suspend >/dev/ttyS1 2>&1; /guest/busybox/poweroff -fn"'
+	cat "$TMP/tap"
+	grep -q '^# Totals: pass:2 fail:0' "$TMP/tap"
+}
+
 build kernel perf selftests
 APPEND=tsc=noirqtime all_selftests "tick accounting"
 all_selftests "IRQ time accounting"
@@ -10,7 +20,4 @@ APPEND=nohz_full=1 all_selftests nohz_full cputime_nohz_full
 APPEND=nohz_full=1 under_nmis nohz_full
 ICOUNT=1 selftests commands cputime_commands.sh
 check "KUnit" kunit_passes
-
-# The shared folders do not survive a suspend.
-FILES=$SELFTESTS/perf_events/cputime_suspend guest 'exec /guest/busybox/sh -c "cputime_suspend 2>&1"' |
-	label_results "suspend to RAM"
+check "both sources count on across suspend to RAM" suspends

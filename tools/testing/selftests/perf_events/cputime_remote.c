@@ -6,6 +6,22 @@
 #define NR_READS	50
 #define NR_TRIES	10
 
+/*
+ * Whether a CPU's microstates grew, within 0.1%, by the time between two reads.
+ * This holds however long either read was held up.
+ */
+static bool readings_add_up(struct reading before, struct reading after)
+{
+	__u64 sum = exclusive_sum(times_since(before.times, after.times));
+	__u64 least = after.earliest - before.latest;
+	__u64 most = after.latest - before.earliest;
+
+	if (sum >= least - least / 1000 && sum <= most + most / 1000)
+		return true;
+	ksft_print_msg("the modes grew by %llu ns in %llu to %llu ns\n", sum, least, most);
+	return false;
+}
+
 static __u64 cross_calls(int cpu)
 {
 	return count_irqs(cpu, "Function call interrupts");
@@ -68,22 +84,6 @@ static void check_undisturbed(struct __test_metadata *_metadata, enum source sou
 	EXPECT_GE(after.times.running - before.times.running, stretch(source));
 	if (source == MICROSTATE)
 		EXPECT_TRUE(readings_add_up(before, after));
-}
-
-/*
- * Whether a CPU's microstates grew, within 0.1%, by the time between two reads.
- * This holds however long either read was held up.
- */
-static bool readings_add_up(struct reading before, struct reading after)
-{
-	__u64 sum = exclusive_sum(times_since(before.times, after.times));
-	__u64 least = after.earliest - before.latest;
-	__u64 most = after.latest - before.earliest;
-
-	if (sum >= least - least / 1000 && sum <= most + most / 1000)
-		return true;
-	ksft_print_msg("the modes grew by %llu ns in %llu to %llu ns\n", sum, least, most);
-	return false;
 }
 
 FIXTURE(remote)

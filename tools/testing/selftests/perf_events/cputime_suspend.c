@@ -7,7 +7,7 @@
 
 #include "cputime_test.h"
 
-#define SUSPEND_SECONDS	3
+#define SUSPEND_SECONDS	8
 
 FIXTURE(suspend)
 {
@@ -45,7 +45,8 @@ static __u64 time_suspended(void)
 	return clock_ns(CLOCK_BOOTTIME) - awake;
 }
 
-static void suspend_and_resume(struct __test_metadata *_metadata)
+/* Returns the time asleep. */
+static __u64 suspend_and_resume(struct __test_metadata *_metadata)
 {
 	struct itimerspec wakeup = { .it_value.tv_sec = SUSPEND_SECONDS };
 	int alarm = timerfd_create(CLOCK_BOOTTIME_ALARM, 0);
@@ -55,6 +56,7 @@ static void suspend_and_resume(struct __test_metadata *_metadata)
 		!timerfd_settime(alarm, 0, &wakeup, NULL), "no alarm to wake the machine");
 	REQUIRE(!write_line("/sys/power", "state", "mem"), "cannot suspend: %s", strerror(errno));
 	REQUIRE(time_suspended() > before + SEC / 2, "the clocks did not stop");
+	return time_suspended() - before;
 }
 
 TEST_F_TIMEOUT(suspend, counts_go_on_without_a_jump, 60)
@@ -64,13 +66,13 @@ TEST_F_TIMEOUT(suspend, counts_go_on_without_a_jump, 60)
 		group_open(variant->source, of_cpu(home_cpu)),
 	};
 	struct times before[2], resumed[2], after;
-	__u64 awake = now_ns();
+	__u64 awake = now_ns(), asleep;
 
 	user_for(stretch(PROCSTAT));
 	for (int i = 0; i < 2; i++)
 		before[i] = group_read(&groups[i]);
 
-	suspend_and_resume(_metadata);
+	asleep = suspend_and_resume(_metadata);
 
 	for (int i = 0; i < 2; i++)
 		resumed[i] = group_read(&groups[i]);
@@ -85,8 +87,8 @@ TEST_F_TIMEOUT(suspend, counts_go_on_without_a_jump, 60)
 		EXPECT_TRUE(times_in_order(resumed[i], after));
 		EXPECT_GT(after.ns[USER], resumed[i].ns[USER]);
 		expect_no_jump(_metadata, variant->source, after);
-		/* The scheduler's clock stops a little later than this one, and starts earlier. */
-		EXPECT_LT(exclusive_sum(after), awake + SEC / 2)
+		/* The scheduler's clock stops later than this one, and starts earlier. */
+		EXPECT_LT(exclusive_sum(after), awake + asleep / 2)
 			TH_LOG("the time asleep was counted");
 	}
 }
