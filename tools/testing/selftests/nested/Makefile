@@ -13,4 +13,4 @@ LOCAL_HDRS += nested.h vmm.h
 
 include ../lib.mk
 
-$(OUTPUT)/nested_vmm: acpi.c boot.c counters.c init.c steal.c
+$(OUTPUT)/nested_vmm: acpi.c boot.c counters.c init.c steal.c tcg.c

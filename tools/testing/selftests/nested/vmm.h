@@ -90,6 +90,8 @@ bool counters_access(struct counters *counters, enum counter which, bool write, 
 void steal_set_hog(struct vcpu *vcpu, bool on);
 bool steal_add(struct vcpu *vcpu, __s64 ns);
 
+void tcg_exit_after_injection(void);
+
 int guest_init(void);
 
 #endif /* SELFTESTS_NESTED_VMM_H */
