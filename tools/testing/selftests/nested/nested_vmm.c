@@ -141,7 +141,7 @@ static void *vcpu_thread(void *arg)
 	snprintf(name, sizeof(name), "vcpu%d", vcpu->id);
 	pthread_setname_np(pthread_self(), name);
 	pin_to_host_cpu(vcpu->id);
-	tcg_exit_after_injection();
+	tcg_exit_after_injection(vcpu);
 	counters_power_on(&vcpu->counters);
 
 	for (;;) {

@@ -48,9 +48,10 @@ static int sample_kvm_entry(int period)
 	return must(syscall(__NR_perf_event_open, &attr, 0, -1, -1, 0), "perf event on kvm_entry");
 }
 
-/* For the vCPU that the calling thread will run. */
-void tcg_exit_after_injection(void)
+/* The calling thread must be the one that runs @vcpu. */
+void tcg_exit_after_injection(struct vcpu *vcpu)
 {
+	struct kvm_guest_debug debug = { .control = KVM_GUESTDBG_ENABLE };
 	int fd;
 
 	if (!host_is_tcg())
@@ -61,6 +62,8 @@ void tcg_exit_after_injection(void)
 		/* Older kernels lack the field. Nearly all injections follow a real exit. */
 		close(fd);
 		fd = sample_kvm_entry(2);
+		/* Or KVM retries a MOV to a debug register until no exit comes first. */
+		must_ioctl(vcpu->fd, KVM_SET_GUEST_DEBUG, &debug);
 	}
 
 	/* A read-only buffer is overwritten, and so never fills. */

@@ -90,7 +90,7 @@ bool counters_access(struct counters *counters, enum counter which, bool write, 
 void steal_set_hog(struct vcpu *vcpu, bool on);
 bool steal_add(struct vcpu *vcpu, __s64 ns);
 
-void tcg_exit_after_injection(void);
+void tcg_exit_after_injection(struct vcpu *vcpu);
 
 int guest_init(void);
 
