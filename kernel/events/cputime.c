@@ -42,7 +42,7 @@ static __always_inline void cputime_advance(struct perf_event *event, u64 total)
 	s64 prev = local64_read(&event->hw.prev_count);
 
 	do {
-		if ((s64)(total - prev) <= 0)
+		if ((s64)total <= prev)
 			return;
 	} while (!local64_try_cmpxchg(&event->hw.prev_count, &prev, total));
 
@@ -87,14 +87,6 @@ static __always_inline void cputime_count_from(struct perf_event *event, u64 tot
 	WRITE_ONCE(event->hw.state, 0);
 }
 
-static noinline void cputime_add_procstat(struct perf_event *event)
-{
-	u64 total;
-
-	if (!WARN_ON_ONCE(!procstat_read(event->hw.idx, &total)))
-		cputime_count_from(event, total);
-}
-
 /* A task or a cgroup is never idle, not even the root with the idle tasks. */
 static bool cputime_stays_zero(struct perf_event *event)
 {
@@ -107,35 +99,68 @@ static bool cputime_stays_zero(struct perf_event *event)
  * the clock, and makes the modes add up to the time running however often the
  * event is switched.
  */
+static noinline void cputime_add_slowly(struct perf_event *event)
+{
+	if (uses_microstates(event)) {
+		microstate_arm(perf_event_clock_stamp(event));
+		cputime_count_from(event, microstate_total(event->hw.idx));
+	} else {
+		u64 total;
+
+		if (!WARN_ON_ONCE(!procstat_read(event->hw.idx, &total)))
+			cputime_count_from(event, total);
+	}
+}
+
+static noinline void cputime_del_slowly(struct perf_event *event)
+{
+	if (uses_microstates(event)) {
+		microstate_disarm(perf_event_clock_stamp(event));
+		cputime_advance(event, microstate_total(event->hw.idx));
+	} else {
+		u64 total;
+
+		if (!WARN_ON_ONCE(!procstat_read(event->hw.idx, &total)))
+			cputime_advance(event, total);
+	}
+}
+
+/* In a context switch, most events need a load, and no call or stack frame. */
 static int cputime_add(struct perf_event *event, int flags)
 {
-	u64 now = perf_event_clock_stamp(event);
+	enum cpu_usage_stat mode = event->hw.idx;
+	u64 total;
 
 	if (cputime_stays_zero(event))
 		return 0;
 
-	if (uses_microstates(event))
-		cputime_count_from(event, microstate_arm(event->hw.idx, now));
+	if (uses_microstates(event) && microstate_try_arm(perf_event_clock_stamp(event)))
+		cputime_count_from(event, microstate_total(mode));
+	else if (!uses_microstates(event) && procstat_try_load(mode, &total))
+		cputime_count_from(event, total);
 	else
-		cputime_add_procstat(event);
+		cputime_add_slowly(event);
 
 	return 0;
 }
 
 static void cputime_del(struct perf_event *event, int flags)
 {
+	u64 total;
+
 	if (event->hw.state & PERF_HES_STOPPED)
 		return;
 
-	if (!uses_microstates(event)) {
-		cputime_read(event);
-		WRITE_ONCE(event->hw.state, PERF_HES_STOPPED);
-		return;
-	}
-
+	/* First, because an NMI must not read a CPU that is disarmed. */
 	WRITE_ONCE(event->hw.state, PERF_HES_STOPPED);
 	barrier();
-	cputime_advance(event, microstate_disarm(event->hw.idx, perf_event_clock_stamp(event)));
+
+	if (uses_microstates(event) && microstate_try_disarm(perf_event_clock_stamp(event)))
+		cputime_advance(event, microstate_total(event->hw.idx));
+	else if (!uses_microstates(event) && procstat_try_load(event->hw.idx, &total))
+		cputime_advance(event, total);
+	else
+		cputime_del_slowly(event);
 }
 
 /*

@@ -55,8 +55,9 @@ static bool peek_with_idle(int cpu, u64 cpustat[NR_STATS])
 	return valid;
 }
 
-static noinline bool read_with_pending(enum cpu_usage_stat mode, bool idle, u64 *total)
+static noinline bool read_with_pending(enum cpu_usage_stat mode, u64 *total)
 {
+	bool idle = mode == CPUTIME_IDLE || mode == CPUTIME_IOWAIT;
 	int cpu = smp_processor_id();
 	u64 cpustat[NR_STATS];
 
@@ -75,17 +76,11 @@ static noinline bool read_with_pending(enum cpu_usage_stat mode, bool idle, u64 
  */
 bool procstat_read(enum cpu_usage_stat mode, u64 *total)
 {
-	bool idle = mode == CPUTIME_IDLE || mode == CPUTIME_IOWAIT;
-
 	/* Between the halves of an addition, a total can be 4.29 s off. */
 	if (!IS_ENABLED(CONFIG_64BIT) && in_nmi())
 		return false;
 
-	if (idle || vtime_accounting_enabled_this_cpu())
-		return read_with_pending(mode, idle, total);
-
-	*total = kcpustat_this_cpu->cpustat[mode];
-	return true;
+	return procstat_try_load(mode, total) || read_with_pending(mode, total);
 }
 
 bool procstat_read_remote(int cpu, u64 cpustat[NR_STATS])

@@ -11,6 +11,10 @@
  * steps. microstate_get() patches the hooks in, on all CPUs. microstate_arm()
  * makes them count on one CPU, and is cheap enough for a context switch.
  *
+ * Where it can, a system call does even less: the mode stays system, and the raw
+ * cycles spent in user space are added up. They are scaled, and taken out of the
+ * system time, at the next other change of mode or when they are read.
+ *
  * There is no stack of modes. In the kernel, the mode follows from the preempt
  * count and the running task; only the return to user space sets user or nice.
  * So a CPU can be armed anywhere, even half way through an interrupt.
@@ -22,21 +26,17 @@
 #include <linux/sched/clock.h>
 #include <linux/sched/cputime.h>
 
+#include <asm/microstate.h>
+
 #include "sched.h"
 #include "microstate.h"
 
 /* A busy writer can starve a remote reader, who then has to interrupt it. */
 #define REMOTE_READ_TRIES	1000
 
-struct microstate_cpu {
-	seqcount_t		seq;
-	struct microstate	state;
-	/* When an I/O waiter was last woken; written by the waker's CPU. */
-	atomic64_t		iowait_end;
-};
-
-static DEFINE_PER_CPU_ALIGNED(struct microstate_cpu, microstate_cpu) = {
+DEFINE_PER_CPU_ALIGNED(struct microstate_cpu, microstate_cpu) = {
 	.seq = SEQCNT_ZERO(microstate_cpu.seq),
+	.state.user_mode = CPUTIME_SYSTEM,
 };
 
 DEFINE_PER_CPU(unsigned int, microstate_users);
@@ -44,6 +44,11 @@ EXPORT_PER_CPU_SYMBOL_GPL(microstate_users);
 
 DEFINE_STATIC_KEY_FALSE(microstate_key);
 EXPORT_SYMBOL_GPL(microstate_key);
+
+static __always_inline bool current_is_nice(void)
+{
+	return current->static_prio > NICE_TO_PRIO(0);
+}
 
 static __always_inline bool has_steal_clock(void)
 {
@@ -69,7 +74,7 @@ static __always_inline u64 steal_clock(int cpu)
  */
 static __always_inline u64 iowait_end(const struct microstate *ms, int cpu, u64 now)
 {
-	if (ms->mode != CPUTIME_IDLE)
+	if (likely(ms->mode != CPUTIME_IDLE))
 		return 0;
 
 	/* Pairs with the barrier in __microstate_iowait_end(). */
@@ -86,6 +91,20 @@ void __microstate_iowait_end(int cpu)
 	smp_mb__before_atomic();
 }
 
+static __always_inline void charge_user_cycles(struct microstate *ms, u64 now)
+{
+	s64 cycles = ms->user_cycles;
+
+	if (unlikely(ms->user_since)) {
+		cycles += arch_microstate_cycles() - ms->user_since;
+		ms->user_since = 0;
+	}
+	ms->user_cycles = 0;
+
+	if (cycles > 0)
+		microstate_charge_user(ms, now, arch_microstate_cycles_to_ns(cycles));
+}
+
 /* Complete @ms, this CPU's state or a copy of it, up to the present. */
 static __always_inline void charge_until_now(struct microstate *ms)
 {
@@ -97,6 +116,7 @@ static __always_inline void charge_until_now(struct microstate *ms)
 	if (unlikely(steal != ms->steal_clock))
 		now = local_clock_noinstr();
 
+	charge_user_cycles(ms, now);
 	microstate_charge(ms, now, steal, iowait_end(ms, cpu, now));
 }
 
@@ -110,33 +130,44 @@ static noinline notrace void change_mode(enum cpu_usage_stat mode)
 	raw_write_seqcount_end(&mc->seq);
 }
 
-/* Between user space and the kernel: twice in every system call. */
-static __always_inline void change_plain_mode(enum cpu_usage_stat mode)
+static noinline notrace void enter_user_slowly(enum cpu_usage_stat mode)
 {
-	struct microstate_cpu *mc = raw_cpu_ptr(&microstate_cpu);
+	change_mode(mode);
 
-	if (has_steal_clock()) {
-		change_mode(mode);
-		return;
-	}
-
-	raw_write_seqcount_begin(&mc->seq);
-	microstate_charge_plain(&mc->state, local_clock_noinstr());
-	mc->state.mode = mode;
-	raw_write_seqcount_end(&mc->seq);
+	/* Stolen time has to come out of the very stay in which it was stolen. */
+	if (!has_steal_clock() && arch_microstate_has_cycles())
+		raw_cpu_write(microstate_cpu.state.user_mode, mode);
 }
 
 notrace void __microstate_user_enter(void)
 {
-	if (unlikely(task_nice(current) > 0))
-		change_mode(CPUTIME_NICE);
-	else
-		change_plain_mode(CPUTIME_USER);
+	enum cpu_usage_stat mode = current_is_nice() ? CPUTIME_NICE : CPUTIME_USER;
+	struct microstate_cpu *mc = raw_cpu_ptr(&microstate_cpu);
+
+	if (unlikely(mc->state.user_mode != mode || mc->state.mode != CPUTIME_SYSTEM)) {
+		enter_user_slowly(mode);
+		return;
+	}
+
+	raw_write_seqcount_begin(&mc->seq);
+	mc->state.user_since = arch_microstate_cycles();
+	raw_write_seqcount_end(&mc->seq);
 }
 
 notrace void __microstate_user_exit(void)
 {
-	change_plain_mode(CPUTIME_SYSTEM);
+	struct microstate_cpu *mc = raw_cpu_ptr(&microstate_cpu);
+
+	if (unlikely(!mc->state.user_since)) {
+		change_mode(CPUTIME_SYSTEM);
+		return;
+	}
+
+	raw_write_seqcount_begin(&mc->seq);
+	mc->state.user_until = arch_microstate_cycles();
+	mc->state.user_cycles += mc->state.user_until - mc->state.user_since;
+	mc->state.user_since = 0;
+	raw_write_seqcount_end(&mc->seq);
 }
 
 static enum cpu_usage_stat kernel_mode(unsigned int leaving)
@@ -144,12 +175,10 @@ static enum cpu_usage_stat kernel_mode(unsigned int leaving)
 	unsigned int count = irq_count() - leaving;
 	struct rq *rq = this_rq();
 
-	if (count & HARDIRQ_MASK)
-		return CPUTIME_IRQ;
-	if (count & SOFTIRQ_OFFSET)
-		return CPUTIME_SOFTIRQ;
+	if (count & (HARDIRQ_MASK | SOFTIRQ_OFFSET))
+		return count & HARDIRQ_MASK ? CPUTIME_IRQ : CPUTIME_SOFTIRQ;
 	if (current->flags & PF_VCPU)
-		return task_nice(current) > 0 ? CPUTIME_GUEST_NICE : CPUTIME_GUEST;
+		return current_is_nice() ? CPUTIME_GUEST_NICE : CPUTIME_GUEST;
 
 	/* Not current: a CPU can be armed on behalf of the task that is next. */
 	return rcu_access_pointer(rq->curr) == rq->idle ? CPUTIME_IDLE : CPUTIME_SYSTEM;
@@ -166,72 +195,49 @@ EXPORT_SYMBOL_GPL(__microstate_update);
 
 void __microstate_prepare_switch(void)
 {
-	if (__this_cpu_read(microstate_cpu.state.mode) != CPUTIME_SYSTEM)
-		change_mode(CPUTIME_SYSTEM);
+	change_mode(CPUTIME_SYSTEM);
 }
 
-static noinline u64 start_at(u64 now, enum cpu_usage_stat mode)
+/**
+ * microstate_catch_up - complete this CPU's totals
+ * @now: a local_clock() value, read since IRQs were disabled
+ *
+ * Context: IRQs disabled, not NMI.
+ */
+void microstate_catch_up(u64 now)
 {
 	struct microstate_cpu *mc = this_cpu_ptr(&microstate_cpu);
-
-	/* Nobody reads a CPU before it is armed. */
-	mc->state.mode = kernel_mode(0);
-	mc->state.since = now;
-	mc->state.steal_clock = steal_clock(smp_processor_id());
-
-	return mc->state.total[mode];
-}
-
-static noinline u64 charge_until(u64 now, enum cpu_usage_stat mode)
-{
-	struct microstate_cpu *mc = this_cpu_ptr(&microstate_cpu);
-	int cpu = smp_processor_id();
+	struct microstate *ms = &mc->state;
 
 	raw_write_seqcount_begin(&mc->seq);
-	microstate_charge(&mc->state, now, steal_clock(cpu), iowait_end(&mc->state, cpu, now));
+	charge_user_cycles(ms, now);
+	microstate_charge(ms, now, steal_clock(smp_processor_id()),
+			  iowait_end(ms, smp_processor_id(), now));
 	raw_write_seqcount_end(&mc->seq);
-
-	return mc->state.total[mode];
-}
-
-/* Users come and go in batches with one @now; all but the first need a load. */
-static __always_inline u64 total_at(u64 now, enum cpu_usage_stat mode)
-{
-	if (__this_cpu_read(microstate_cpu.state.since) != now)
-		return charge_until(now, mode);
-
-	return __this_cpu_read(microstate_cpu.state.total[mode]);
 }
 
 /**
  * microstate_arm - count on this CPU until the matching microstate_disarm()
- * @mode: the mode of interest
  * @now: a local_clock() value, read since IRQs were disabled
+ *
+ * Completes the totals up to @now.
  *
  * Context: IRQs disabled, not NMI, between microstate_get() and _put().
- * Return: the total of @mode at @now.
  */
-u64 microstate_arm(enum cpu_usage_stat mode, u64 now)
+void microstate_arm(u64 now)
 {
-	if (__this_cpu_inc_return(microstate_users) == 1)
-		return start_at(now, mode);
+	struct microstate *ms = this_cpu_ptr(&microstate_cpu.state);
 
-	return total_at(now, mode);
-}
+	if (unlikely(__this_cpu_inc_return(microstate_users) != 1)) {
+		microstate_catch_up(now);
+		return;
+	}
 
-/**
- * microstate_disarm - undo microstate_arm()
- * @mode: the mode of interest
- * @now: a local_clock() value, read since IRQs were disabled
- *
- * Context: IRQs disabled, not NMI.
- * Return: the total of @mode at @now.
- */
-u64 microstate_disarm(enum cpu_usage_stat mode, u64 now)
-{
-	__this_cpu_dec(microstate_users);
-
-	return total_at(now, mode);
+	/* Nobody reads a CPU before it is armed. */
+	ms->mode = kernel_mode(0);
+	ms->user_cycles = 0;
+	ms->since = now;
+	ms->steal_clock = steal_clock(smp_processor_id());
 }
 
 static noinline u64 total_with_pending(const struct microstate *ms, enum cpu_usage_stat mode)
@@ -266,11 +272,42 @@ bool microstate_read(enum cpu_usage_stat mode, u64 *total)
 
 	/* read() gets here in one of these two, which add to no other mode. */
 	if ((ms->mode == CPUTIME_SYSTEM || ms->mode == CPUTIME_IRQ) && mode != ms->mode &&
-	    (mode != CPUTIME_STEAL || !has_steal_clock()))
-		return true;
+	    (mode != CPUTIME_STEAL || !has_steal_clock())) {
+		if (mode != ms->user_mode)
+			return true;
+
+		/* A stable clock follows the cycles, so they need no check against it. */
+		if (!ms->user_since && ms->user_cycles >= 0 && sched_clock_stable()) {
+			*total += arch_microstate_cycles_to_ns(ms->user_cycles);
+			return true;
+		}
+	}
 
 	*total = total_with_pending(ms, mode);
 	return true;
+}
+
+/*
+ * Reading the cycle counter here would mix two instants. Returns the one that
+ * @ms is good for: @now, or its last change of mode if that came later.
+ */
+static u64 charge_remote_user_cycles(struct microstate *ms, u64 now)
+{
+	u64 ns = 0, changed;
+
+	if (!ms->user_since && !ms->user_cycles)
+		return now;
+
+	changed = arch_microstate_cycles_to_clock(ms->user_since ?: ms->user_until);
+	now = max(now, changed);
+
+	if (ms->user_cycles > 0)
+		ns = arch_microstate_cycles_to_ns(ms->user_cycles);
+	if (ms->user_since)
+		ns += now - changed;
+	microstate_charge_user(ms, now, ns);
+
+	return now;
 }
 
 /**
@@ -295,6 +332,7 @@ bool microstate_read_remote(int cpu, u64 now, u64 totals[NR_MICROSTATES])
 		u64 end = iowait_end(&copy, cpu, now);
 
 		if (!read_seqcount_retry(&mc->seq, seq)) {
+			now = charge_remote_user_cycles(&copy, now);
 			microstate_charge(&copy, now, steal_clock(cpu), end);
 			memcpy(totals, copy.total, sizeof(copy.total));
 			return true;

@@ -6,28 +6,22 @@
 #define _KERNEL_SCHED_MICROSTATE_H
 
 #include <linux/microstate.h>
-#include <linux/microstate_hooks.h>
 #include <linux/minmax.h>
 
-/**
- * struct microstate - where one CPU's time has gone
- * @mode:	the current mode; CPUTIME_IDLE also stands for iowait
- * @since:	local_clock() up to which @total is complete
- * @steal_clock: the steal clock at @since
- * @total:	nanoseconds in each mode; user and nice include their guests
+/*
+ * Take @ns of the time up to @now for user space. The two come from different
+ * readings of the clock, and @now decides what the modes add up to.
  */
-struct microstate {
-	enum cpu_usage_stat	mode;
-	u64			since;
-	u64			steal_clock;
-	u64			total[NR_MICROSTATES];
-};
-
-/* For the modes that count towards no other, and when nothing is stolen. */
-static __always_inline void microstate_charge_plain(struct microstate *ms, u64 now)
+static __always_inline void microstate_charge_user(struct microstate *ms, u64 now, u64 ns)
 {
-	ms->total[ms->mode] += now - ms->since;
-	ms->since = now;
+	s64 ran = now - ms->since;
+
+	if (unlikely(ran < 0))
+		return;
+
+	ns = min_t(u64, ns, ran);
+	ms->total[ms->user_mode] += ns;
+	ms->since += ns;
 }
 
 /*
@@ -56,10 +50,8 @@ static __always_inline void microstate_charge(struct microstate *ms, u64 now,
 
 		ms->total[CPUTIME_IOWAIT] += waited;
 		ran -= waited;
-	} else if (ms->mode == CPUTIME_GUEST) {
-		ms->total[CPUTIME_USER] += ran;
-	} else if (ms->mode == CPUTIME_GUEST_NICE) {
-		ms->total[CPUTIME_NICE] += ran;
+	} else if (ms->mode >= CPUTIME_GUEST) {
+		ms->total[ms->mode == CPUTIME_GUEST ? CPUTIME_USER : CPUTIME_NICE] += ran;
 	}
 
 	ms->total[ms->mode] += ran;
@@ -72,7 +64,7 @@ void __microstate_iowait_end(int cpu);
 /* Before perf switches cgroups: the next task gets none of this one's mode. */
 static inline void microstate_prepare_switch(void)
 {
-	if (microstate_armed())
+	if (microstate_armed() && __this_cpu_read(microstate_cpu.state.mode) != CPUTIME_SYSTEM)
 		__microstate_prepare_switch();
 }
 

@@ -75,10 +75,28 @@ static void an_earlier_instant_changes_nothing(struct kunit *test)
 {
 	struct microstate ms = starting_in(CPUTIME_SYSTEM);
 
+	microstate_charge_user(&ms, START - 1, 500);
 	microstate_charge(&ms, START - 1, 6000, 0);
 
 	KUNIT_EXPECT_EQ(test, exclusive_sum(&ms), 0);
 	KUNIT_EXPECT_EQ(test, ms.since, START);
+}
+
+static void user_time_comes_out_of_system(struct kunit *test)
+{
+	struct microstate ms = starting_in(CPUTIME_SYSTEM);
+
+	ms.user_mode = CPUTIME_NICE;
+	microstate_charge_user(&ms, START + 1000, 700);
+	microstate_charge(&ms, START + 1000, 5000, 0);
+	KUNIT_EXPECT_EQ(test, ms.total[CPUTIME_NICE], 700);
+	KUNIT_EXPECT_EQ(test, ms.total[CPUTIME_SYSTEM], 300);
+
+	/* The cycle counter leaps ahead of the clock. */
+	microstate_charge_user(&ms, START + 2000, 1ULL << 63);
+	microstate_charge(&ms, START + 2000, 5000, 0);
+	KUNIT_EXPECT_EQ(test, ms.total[CPUTIME_NICE], 1700);
+	KUNIT_EXPECT_EQ(test, ms.total[CPUTIME_SYSTEM], 300);
 }
 
 static void modes_add_up_whatever_the_clocks_do(struct kunit *test)
@@ -118,6 +136,7 @@ static struct kunit_case microstate_cases[] = {
 	KUNIT_CASE(steal_clock_leaps_ahead),
 	KUNIT_CASE(iowait_ends_with_the_wakeup),
 	KUNIT_CASE(an_earlier_instant_changes_nothing),
+	KUNIT_CASE(user_time_comes_out_of_system),
 	KUNIT_CASE(modes_add_up_whatever_the_clocks_do),
 	{}
 };
