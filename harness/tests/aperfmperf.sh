@@ -2,8 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The aperfmperf PMU, against the registers that the nested monitor models. The outer
 # guest counts instructions, so the host's load does not reach the figures.
-. "$(dirname "$0")/../tap.sh"
-. "$HARNESS/tests/cputime/run.sh"
+. "$(dirname "$0")/cputime/lib.sh"
 
 tests=$SELFTESTS/x86/aperfmperf
 

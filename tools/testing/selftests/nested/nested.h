@@ -80,14 +80,19 @@ static inline const char *nested_obstacle(void)
  */
 static inline void nested_exec(char *cpus, char *model, int argc, char **argv)
 {
-	char *head[] = {
-		nested_vmm_path(), "-c", cpus, "-m", model, "-a", getenv("NESTED_APPEND") ?: "",
-		getenv("NESTED_KERNEL"), realpath("/proc/self/exe", NULL),
-	};
-	char **args = calloc(1, sizeof(head) + argc * sizeof(*argv));
+	char **args = calloc(argc + 9, sizeof(*args)), **arg = args;
 
-	memcpy(args, head, sizeof(head));
-	memcpy((char *)args + sizeof(head), argv + 1, (argc - 1) * sizeof(*argv));
+	*arg++ = nested_vmm_path();
+	*arg++ = "-c";
+	*arg++ = cpus;
+	*arg++ = "-m";
+	*arg++ = model;
+	*arg++ = "-a";
+	*arg++ = getenv("NESTED_APPEND") ?: "";
+	*arg++ = getenv("NESTED_KERNEL");
+	*arg++ = realpath("/proc/self/exe", NULL);
+	memcpy(arg, argv + 1, (argc - 1) * sizeof(*argv));
+
 	execv(args[0], args);
 	err(1, "%s", args[0]);
 }

@@ -280,7 +280,7 @@ static const struct model *find_model(const char *name)
 	errx(KSFT_FAIL, "no model '%s': choose full, basic, zero, phi or none", name);
 }
 
-static void __noreturn usage(void)
+static void __noreturn show_help(void)
 {
 	errx(KSFT_FAIL, "usage: [OPTION]... BZIMAGE PROGRAM [ARGUMENT]...\n"
 	     "  -a TEXT   more arguments for the kernel\n"
@@ -313,10 +313,10 @@ int main(int argc, char **argv)
 		else if (option == 'm')
 			model = find_model(optarg);
 		else
-			usage();
+			show_help();
 	}
 	if (argc - optind < 2)
-		usage();
+		show_help();
 	if (nr_cpus < 1 || nr_cpus > MAX_CPUS)
 		errx(KSFT_FAIL, "the guest takes 1 to %d CPUs", MAX_CPUS);
 

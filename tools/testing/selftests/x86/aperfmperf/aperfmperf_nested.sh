@@ -4,6 +4,7 @@
 # kind of CPU that nested_vmm models and with each kind of idle loop.
 
 here=$(dirname "$0")
+test=$here/aperfmperf_test
 vmm=$here/../../nested/nested_vmm
 
 skip_all() {
@@ -14,7 +15,7 @@ skip_all() {
 # boot LABEL MODEL CPUS KERNEL-ARGUMENTS TEST-ARGUMENT...
 boot() {
 	{
-		"$vmm" -m "$2" -c "$3" -a "$4" "$NESTED_KERNEL" "$here/aperfmperf_test" "${@:5}" 2>&1 ||
+		"$vmm" -m "$2" -c "$3" -a "$4" "$NESTED_KERNEL" "$test" "${@:5}" 2>&1 ||
 			echo "not ok 0 the guest ended with status $?"
 	} | sed -uE "/^(TAP version|1\.\.)/d; s/^((not )?ok) [0-9]+/\1 0 $1:/"
 }

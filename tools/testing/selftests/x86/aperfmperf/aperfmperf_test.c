@@ -18,7 +18,7 @@
 #define KLOG_READ_ALL	3
 
 /* As after a long uptime, so that a reset is a step back. */
-#define AGED		(1ULL << 48)
+#define AGED		(100000 * SEC)
 
 static bool is_model(const char *name)
 {
