@@ -3,10 +3,15 @@
 # perf stat --top and its metrics: "perf test" on mock PMUs, then the real ones beside mpstat.
 . "$(dirname "$0")/perf-top/lib.sh"
 
-build kernel perf selftests
+build kernel perf
+selftests=$SRC/tools/testing/selftests/perf_events
+for program in "$selftests/cputime_dodger" "$HARNESS/tests/perf-top/load"; do
+	gcc -O2 -static -D_GNU_SOURCE -I"$selftests" -o "$TMP/${program##*/}" "$program.c"
+done
+
 TIMEOUT=900 perf_test 'Simple expression parser' 'perf stat CpuTime and CpuFreq metrics' 'perf stat --top'
 
-# is_load SECTION: CPU 1 shows what load.py does.
+# is_load SECTION: CPU 1 shows what load.c does.
 is_load() {
 	near "$(cell "$1" 1 %usr)" 40 2
 	near "$(cell "$1" 1 %sys)" 20 2
@@ -16,12 +21,12 @@ is_load() {
 
 agrees_with_mpstat() {
 	local row column value
-	same "$(rows "$1")" "$(rows steady-mpstat)"
+	same "$(rows "$1")" "$(rows "$1-mpstat")"
 	same "$(section "$1" | grep ^Average: | head -1 | xargs)" \
-		"$(section steady-mpstat | grep ^Average: | head -1 | xargs)"
+		"$(section "$1-mpstat" | grep ^Average: | head -1 | xargs)"
 	while read -r row column value; do
 		near "$(cell "$1" "$row" "$column")" "$value" 2
-	done < <(cells steady-mpstat)
+	done < <(cells "$1-mpstat")
 }
 
 # is_load_alone SECTION ROW
@@ -63,13 +68,14 @@ unprivileged() {
 	between "$(cell unprivileged perf %usr)" 70 100
 }
 
-unprivileged_cpus() {
-	section unprivileged-cpus | grep perf_event_paranoid
-	section unprivileged-cpus | grep 'status [1-9]'
-	same "$(rows unprivileged-cpus)" ''
+# denied SECTION
+denied() {
+	section "$1" | grep CAP_PERFMON
+	section "$1" | grep 'status [1-9]'
+	same "$(rows "$1")" ''
 }
 
-ICOUNT=1 TIMEOUT=900 check "the guest measures known loads" measure accuracy.sh
+ICOUNT=1 TIMEOUT=900 FILES="$TMP/cputime_dodger $TMP/load" check "the guest measures known loads" measure accuracy.sh
 for source in steady procstat; do
 	check "$source: a load of 40% user and 20% system shows as such" is_load $source
 	check "$source: mpstat's rows and columns, and its values within 2 points" agrees_with_mpstat $source
@@ -82,7 +88,8 @@ check "a cgroup on one CPU of a socket" pinned_cgroup pinned-socket
 check "right under a tick dodger, where mpstat is 30 points or more out" dodger
 check "a command of a few milliseconds has a split" short_command
 check "an unprivileged user gets a task's columns, and is told what the rest need" unprivileged
-check "an unprivileged user is told what watching CPUs needs" unprivileged_cpus
+check "an unprivileged user is told what watching CPUs needs" denied unprivileged-cpus
+check "and what watching another user's process needs" denied unprivileged-other
 
 # without_cpu_2 SECTION ROWS
 without_cpu_2() {

@@ -4,6 +4,13 @@
 . "$(dirname "$0")/perf-test/lib.sh"
 
 build kernel perf
+
+# The parser's test expands syscalls:*, which the guest's kernel lacks. Any two tracepoints will do.
+guest() {
+	"$HARNESS/boot.sh" "export TRACEFS_PATH=/tmp/tracing && mkdir -p /tmp/tracing/events &&
+		cp -r /sys/kernel/tracing/events/raw_syscalls /tmp/tracing/events/syscalls && $1"
+}
+
 TIMEOUT=1200 perf_test \
 	'Parse event definition strings' \
 	'Uncore event sorting' \

@@ -9,19 +9,25 @@ mkdir $cgroups/{web,batch,unused}
 # start CGROUP COMMAND...
 start() { (echo $BASHPID >"$cgroups/$1/cgroup.procs" && exec taskset -c 1 "${@:2}") & }
 stop() { kill "$@"; wait "$@" 2>/dev/null; }
-show() { echo "== $1"; cat "/tmp/$1"; }
 
-mkfifo /tmp/ready
-start web python3 -I "$ROOT/harness/tests/perf-top/load.py" >/tmp/ready
+# beside_mpstat SECTION SECONDS OPTION: both tools watch the same seconds.
+beside_mpstat() {
+	echo "== $1"
+	perf stat "$3" -a -I 5000 mpstat -P ALL "$2" 1 >/tmp/mpstat
+	echo "== $1-mpstat"
+	cat /tmp/mpstat
+}
+
+start web load
 load=$!
-read -r </tmp/ready
-perf stat --top -I 5000 -o /tmp/steady -a \
-	perf stat --top=procstat -I 5000 -o /tmp/procstat -a \
-	perf stat --top -I 5000 -o /tmp/process -p $load \
-	perf stat --top -I 5000 -o /tmp/cgroup -a --for-each-cgroup web,unused \
-	mpstat -P ALL 2 1 >/tmp/steady-mpstat
+mpstat >/dev/null
+beside_mpstat steady 2 --top
+beside_mpstat procstat 2 --top=procstat
+echo "== process"
+perf stat --top -p $load --timeout 1000
+echo "== cgroup"
+perf stat --top --for-each-cgroup web,unused --timeout 1000
 stop $load
-for name in steady steady-mpstat procstat process cgroup; do show $name; done
 
 start batch nice perf test -w noploop 10
 load=$!
@@ -32,13 +38,12 @@ echo "== pinned-socket"
 perf stat --top -a --for-each-cgroup batch --per-socket --timeout 100
 stop $load
 
-echo "== dodger-truth"
-start batch "$SELFTESTS/perf_events/cputime_dodger" 1200
-sleep 0.1
-perf stat --top -I 5000 -o /tmp/dodger -C 1 mpstat -P 1 1 1 >/tmp/dodger-mpstat
+start batch cputime_dodger 1200 >/tmp/truth
+sleep 0.05
+beside_mpstat dodger 1 --top
 wait
-show dodger
-show dodger-mpstat
+echo "== dodger-truth"
+cat /tmp/truth
 
 echo "== command"
 perf stat --top dd if=/dev/zero of=/dev/null bs=1M count=20 status=none
@@ -46,6 +51,9 @@ perf stat --top dd if=/dev/zero of=/dev/null bs=1M count=20 status=none
 echo "== unprivileged"
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 setpriv --bounding-set=-all perf stat --top perf test -w noploop 0.05
+echo "== unprivileged-other"
+setpriv --reuid=65534 perf stat --top -p 1 --interval-count 1
+echo "status $?"
 echo "== unprivileged-cpus"
 setpriv --bounding-set=-all perf stat --top --interval-count 1
 echo "status $?"

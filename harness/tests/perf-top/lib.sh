@@ -4,7 +4,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../perf-test/lib.sh"
 
 # measure SCRIPT: run that file of this folder in a guest, and keep what it prints.
-measure() { guest "$(<"$HARNESS/tests/perf-top/$1")" 2>&1 | tee -a "$TMP/sections"; }
+measure() { guest "exec 2>&1; $(<"$HARNESS/tests/perf-top/$1")" 2>&1 | tee -a "$TMP/sections"; }
 
 # section NAME
 section() { awk -v name="$1" '$1 == "==" { inside = $2 == name; next } inside' "$TMP/sections"; }

@@ -92,6 +92,8 @@ struct stat_top {
 	int nr_rows;
 	/* NULL if the rows have no such label. */
 	const char *place_heading, *name_heading;
+	/* The PMU or event that a column was left out for, or empty. */
+	char missing[MAX_WIDTH];
 	int place_width, name_width;
 	bool time_in_rows;
 	bool heading_printed;
@@ -116,7 +118,6 @@ static int stat_top__add_metrics(struct stat_top *top, enum column_flags kind)
 {
 	struct perf_stat_config *config = top->config;
 	struct strbuf names = STRBUF_INIT;
-	char missing[BUFSIZ] = "";
 	int err = 0;
 
 	for (size_t col = 0; col < NR_COLUMNS && !err; col++) {
@@ -125,11 +126,11 @@ static int stat_top__add_metrics(struct stat_top *top, enum column_flags kind)
 		if (!(column->flags & kind))
 			continue;
 
-		if (metricgroup__lacks_event(column->metric, missing, sizeof(missing))) {
+		if (metricgroup__lacks_event(column->metric, top->missing, sizeof(top->missing))) {
 			if (column->flags & OPTIONAL)
 				continue;
 
-			pr_err("Cannot show CPU time: %s\n", missing);
+			pr_err("Cannot show CPU time: %s\n", top->missing);
 			err = -ENODEV;
 			break;
 		}
@@ -147,9 +148,6 @@ static int stat_top__add_metrics(struct stat_top *top, enum column_flags kind)
 						config->system_wide,
 						/*hardware_aware_grouping=*/false);
 	}
-	if (!err && missing[0] && stat_top__takes_notes(top))
-		pr_warning("Leaving out frequency columns: %s\n", missing);
-
 	strbuf_release(&names);
 	return err;
 }
@@ -246,6 +244,9 @@ static int stat_top__check_events(struct stat_top *top, int open_err)
 				continue;
 
 			if (!(columns[col].flags & OPTIONAL)) {
+				/* A leader that fails takes its members with it. */
+				if (!evsel__leader(evsel)->supported)
+					evsel = evsel__leader(evsel);
 				evsel__open_strerror(evsel, top->target, open_err,
 						     msg, sizeof(msg));
 				ui__error("%s\n", msg);
@@ -259,13 +260,16 @@ static int stat_top__check_events(struct stat_top *top, int open_err)
 		}
 	}
 
-	if (!failed || !stat_top__takes_notes(top))
+	if (!stat_top__takes_notes(top))
 		return 0;
 
-	if (failed->fallenback_eacces)
+	if (top->missing[0])
+		pr_warning("Leaving out frequency columns: %s\n", top->missing);
+
+	if (failed && failed->fallenback_eacces)
 		pr_warning("Not showing %s: these need CAP_PERFMON or kernel.perf_event_paranoid <= 1\n",
 			   hidden);
-	else
+	else if (failed)
 		pr_warning("Not showing %s: cannot open %s\n", hidden, evsel__name(failed));
 	return 0;
 }

@@ -34,6 +34,11 @@ class Metrics(CputimeTest):
                 self.assertEqual({name: float(row[f"cpu_{name}"]) for name in SHARES},
                                  {name: expected.get(name, 0) for name in SHARES})
 
+    def test_no_value(self):
+        self.require_counting()
+        self.mock_cputime(active=[])
+        self.assertRegex(self.stat("-M", "cpu_usr", "true"), "#        - %  cpu_usr")
+
     def test_frequency_is_the_same_for_any_aggregation(self):
         self.require_two_cpus()
         self.mock_aperfmperf()
@@ -97,7 +102,7 @@ class Metrics(CputimeTest):
                     output = self.stat("-a", *options, *interval, "--metric-only", "-M",
                                        "CpuTime,CPUs_utilized", "sleep", "0.2")
                     heading, *rows = [line for line in output.splitlines()
-                                      if line and not re.search("stats for|seconds", line)]
+                                      if line and not re.search("stats for|seconds|nodes", line)]
                     ends = {match.end() for match in re.finditer(r"(?i)cpus?_\w+", heading)}
                     self.assertEqual(len(ends), 11)
                     self.assertTrue(rows)

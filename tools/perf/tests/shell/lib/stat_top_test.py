@@ -98,6 +98,11 @@ class Top(CputimeTest):
     def test_exit_status(self):
         self.assertEqual(self.run_perf("stat", "--top", "sh", "-c", "sleep 0.1; exit 3").returncode, 3)
 
+    def test_command_that_does_not_start(self):
+        result = self.run_perf("stat", "--top", "./absent")
+        self.assertNotEqual(result.returncode, 0)
+        self.assertNotIn(b"%usr", result.stderr)
+
     def test_sleeping_thread_with_an_odd_name(self):
         name = 'a"b,\x1b'
         shutil.copy(shutil.which("sh"), self.dir / name)
@@ -169,6 +174,8 @@ class Top(CputimeTest):
         self.assertIn("Unknown source 'ticks'", refusal("--top=ticks"))
         for args in ["-e", "cs"], ["-M", "CpuTime"], ["-r", "2"], ["record"]:
             self.assertIn("--top cannot be used with", refusal("--top", *args))
+        self.mock_cputime(active=MODES, event="event=999")
+        self.assertNotIn("leader", refusal("--top"))
         shutil.rmtree(self.dir / "sys/bus/event_source/devices/cputime")
         self.assertIn("no cputime PMU", refusal("--top"))
 
