@@ -263,6 +263,7 @@ TEST_F(counting, cgroup_that_is_running)
 	require_quiet_cpu(_metadata, work_cpu);
 	root.fd = must(open_in(self->outer.path, "..", O_RDONLY), "root cgroup");
 	event_open(cpu_clock_attr(0), of_cpu(work_cpu), -1);
+	event_open(task_clock_attr(), of_task(0), -1);
 
 	for (int i = 0; i < 2; i++) {
 		__u64 elapsed = clock_ns(CLOCK_MONOTONIC_RAW);
@@ -271,6 +272,8 @@ TEST_F(counting, cgroup_that_is_running)
 
 		*user_ns = 0;
 		user_piece();
+		/* Nor does a switch of the task's events start it again. */
+		sleep_ns(MSEC);
 		times = group_read(&group);
 		elapsed = clock_ns(CLOCK_MONOTONIC_RAW) - elapsed;
 		group_close(&group);

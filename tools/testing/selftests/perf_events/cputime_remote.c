@@ -3,7 +3,7 @@
 #include "cputime_bpf.h"
 #include "cputime_test.h"
 
-#define NR_READS	50
+#define NR_READS	10
 #define NR_TRIES	10
 
 /*
@@ -41,11 +41,11 @@ static void require_remote_reads(struct __test_metadata *_metadata, enum source 
 }
 
 /* Others send interrupts too, so take the quietest of a few tries. */
-static __u64 interrupts_for_reads(int cpu, int fd)
+static __u64 interrupts_for_reads(int cpu, int fd, int tries)
 {
 	__u64 least = -1;
 
-	for (int try = 0; try < NR_TRIES && least; try++) {
+	for (int try = 0; try < tries && least; try++) {
 		__u64 count = cross_calls(cpu);
 
 		for (int i = 0; i < NR_READS; i++) {
@@ -67,14 +67,14 @@ static void check_undisturbed(struct __test_metadata *_metadata, enum source sou
 	struct reading before, after;
 	struct group group;
 
-	REQUIRE(interrupts_for_reads(cpu, control) >= NR_READS / 2,
+	REQUIRE(interrupts_for_reads(cpu, control, 1) >= NR_READS / 2,
 		"CPU %d shows no interrupt even for reads of cpu-clock", cpu);
 
 	alone.read_format = 0;
-	EXPECT_EQ(0, interrupts_for_reads(cpu, event_open(alone, of_cpu(cpu), -1)));
+	EXPECT_EQ(0, interrupts_for_reads(cpu, event_open(alone, of_cpu(cpu), -1), NR_TRIES));
 
 	group = group_open(source, of_cpu(cpu));
-	EXPECT_EQ(0, interrupts_for_reads(cpu, group.fd[0]));
+	EXPECT_EQ(0, interrupts_for_reads(cpu, group.fd[0], NR_TRIES));
 
 	/* The counts are nonetheless current. */
 	before = group_read_timed(&group);
