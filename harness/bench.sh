@@ -47,7 +47,7 @@ targets() {
 	done
 	SMP=3 APPEND="nohz_full=1 ${APPEND:-}" table nohz "A nohz_full CPU" 'bench -t -m none syscall-nohz'
 	SMP=3 APPEND="nohz_full=1 ${APPEND:-}" table ipis "IPIs (a reader's time includes the turns of busy CPUs)" \
-		'bench read-idle read-busy read-nohz'
+		"bench $with_peer read-idle read-busy read-nohz" 'bench -r 1 -m task-clock read-idle read-busy read-nohz'
 	CPU=Nehalem APPEND="setcpuid=aperfmperf ${APPEND:-}" table aperfmperf "aperfmperf beside msr" \
 		'bench -t -m none -m msr/1,2 -m aperfmperf/0,1 switch' 'bench -t -m msr/1,2 -m aperfmperf/0,1 read-self'
 	"$HARNESS/bench/targets.py" "$results"
@@ -55,14 +55,18 @@ targets() {
 
 # scaled NAME TITLE FACTOR
 scaled() {
-	local bench="bench -x $3" compile=()
-	[[ $ARCH != x86_64 ]] || compile=("$bench -r 1 -c '$HARNESS/bench/compile.sh' command")
-	table "$1" "$2" \
-		"$bench -t syscall fault interrupt switch switch-inherited switch-cgroups request" \
-		"$bench fork open open-cgroups read-cgroups read-threads" "$bench -r 1 threads" "${compile[@]}"
+	local bench="bench -x $3"
+	MEMORY=2560 table "$1" "$2" "$bench switch-cgroups open-cgroups read-cgroups" \
+		"$bench -r 1 -m none -m task-clock -m microstate read-threads threads"
 }
 
-wide() { scaled wide "Usual sizes" 1; }
+wide() {
+	local compile=()
+	[[ $ARCH != x86_64 ]] || compile=("bench -r 1 -c '$HARNESS/bench/compile.sh' command")
+	table other "Other work" 'bench -t fault switch-inherited' 'bench interrupt fork open' "${compile[@]}"
+	scaled wide "Usual sizes" 1
+}
+
 tenfold() { scaled tenfold "Ten times the usual sizes" 10; }
 
 tools() {

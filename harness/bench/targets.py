@@ -46,8 +46,8 @@ def report(rows: dict[tuple[str, str, str], Row]) -> None:
             show(f"read {cpus} CPUs, {source}", rows[table, "read-cpus", source]["traced"],
                  rows[table, "read-cpus", "/proc/stat"]["traced"] / 2, "half of /proc/stat")
         for state in "idle", "busy", "nohz":
-            show(f"IPIs in 100 reads, {state} CPU, {source}",
-                 100 * rows["ipis", f"read-{state}", source]["IPIs"], 0, "")
+            show(f"IPIs in 20 reads, {state} CPU, {source}",
+                 20 * rows["ipis", f"read-{state}", source]["IPIs"], 0, "")
 
     for benchmark in "switch", "read-self":
         ours, peer = (rows["aperfmperf", benchmark, meter] for meter in ("aperfmperf/0,1", "msr/1,2"))
