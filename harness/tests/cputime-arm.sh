@@ -6,6 +6,6 @@
 for arch in arm arm64; do
 	choose_arch "$arch"
 	build kernel perf selftests
-	all_selftests "$ARCH"
-	check "$ARCH: KUnit" kunit_passes
+	all_selftests "$arch"
+	check "$arch: KUnit" kunit_passes
 done
