@@ -7,8 +7,7 @@ build kernel perf
 
 # The tests want a locale with a decimal comma, which is slow to compile in the guest.
 localedef -i de_DE -f ISO-8859-1 "$TMP/de_DE"
-# One emulator thread: with several, the guest can trap on a static key that each task event flips.
-guest() { ICOUNT=1 SHARE=$TMP "$HARNESS/boot.sh" "export LOCPATH=${TMP@Q}; $1"; }
+guest() { SHARE=$TMP "$HARNESS/boot.sh" "export LOCPATH=${TMP@Q}; $1"; }
 
 TIMEOUT=900 perf_test \
 	'Test api io' \

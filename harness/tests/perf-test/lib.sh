@@ -9,8 +9,11 @@ JUNIT=$HARNESS/tests/perf-test/junit.py
 # JUnit report. perf finds its shell tests from the current folder, where some of them also write.
 perf_report() {
 	guest "cd /tmp && ln -s ${SRC@Q}/tools/perf source &&
-		{ perf test --verbose --sequential --junit=report.xml ${*@Q} >log 2>&1; cat report.xml; }"
+		{ perf test --verbose --sequential --junit=report.xml ${*@Q} >&2; cat report.xml; }"
 }
 
-# perf_test SUITE...: the same, as TAP.
-perf_test() { perf_report "$@" | "$JUNIT" tap "$@"; }
+# perf_test SUITE...: the same, as TAP. The report repeats all that the log has of a failure.
+perf_test() {
+	perf_report "$@" 2>"$TMP/perf-test.log" | "$JUNIT" tap "$@" ||
+		die "perf test made no report:"$'\n'"$(tail -n 40 "$TMP/perf-test.log")"
+}

@@ -1,59 +1,44 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # In a guest that counts instructions: loads on CPU 1, watched from CPU 0.
+# Waiting for a host file takes any time, so no program starts while another measures.
 export LC_ALL=C
 taskset -pc 0 $$ >/dev/null
 cgroups=/sys/fs/cgroup
 mkdir $cgroups/{web,batch,unused}
 
-# start CGROUP COMMAND...
-start() { (echo $BASHPID >"$cgroups/$1/cgroup.procs" && exec taskset -c 1 "${@:2}") & }
-stop() { kill "$@"; wait "$@" 2>/dev/null; }
-
-# beside_mpstat SECTION SECONDS OPTION: both tools watch the same seconds.
-beside_mpstat() {
-	echo "== $1"
-	perf stat "$3" -a -I 5000 mpstat -P ALL "$2" 1 >/tmp/mpstat
-	echo "== $1-mpstat"
-	cat /tmp/mpstat
+# start CGROUP COMMAND...: returns once the command has taken 50 ms.
+start() {
+	(echo $BASHPID >"$cgroups/$1/cgroup.procs" && exec taskset -c 1 "${@:2}") &
+	until awk '{ exit $14 + $15 < 5 }' /proc/$!/stat; do sleep 0.02; done
 }
+stop() { kill $!; wait $! 2>/dev/null; }
+show() { echo "== $1"; "${@:2}"; }
 
+# The load repeats every second, so any whole seconds look alike.
 start web load
-load=$!
-mpstat >/dev/null
-beside_mpstat steady 2 --top
-beside_mpstat procstat 2 --top=procstat
-echo "== process"
-perf stat --top -p $load --timeout 1000
-echo "== cgroup"
-perf stat --top --for-each-cgroup web,unused --timeout 1000
-stop $load
+show mpstat mpstat -P ALL 2 1
+show steady perf stat --top --timeout 1000
+show procstat perf stat --top=procstat --timeout 1000
+show process perf stat --top -p $! --timeout 1000
+show cgroup perf stat --top --for-each-cgroup web,unused --timeout 1000
+stop
 
-start batch nice perf test -w noploop 10
-load=$!
-sleep 0.05
-echo "== pinned"
-perf stat --top -a --for-each-cgroup batch,unused --timeout 100
-echo "== pinned-socket"
-perf stat --top -a --for-each-cgroup batch --per-socket --timeout 100
-stop $load
+start batch nice cputime_dodger 60000
+show pinned perf stat --top --for-each-cgroup batch,unused --timeout 100
+show pinned-socket perf stat --top --for-each-cgroup batch --per-socket --timeout 100
+stop
 
-start batch cputime_dodger 1200 >/tmp/truth
-sleep 0.05
-beside_mpstat dodger 1 --top
-wait
-echo "== dodger-truth"
-cat /tmp/truth
+start batch cputime_dodger 60000
+show dodger-mpstat mpstat -P 1 1 1
+show dodger perf stat --top -C 1 --timeout 200
+stop
 
-echo "== command"
-perf stat --top dd if=/dev/zero of=/dev/null bs=1M count=20 status=none
+PATH=/guest/busybox show command /guest/bin/perf stat --top dd if=/dev/zero of=/dev/null bs=1M count=20 status=none
 
-echo "== unprivileged"
 echo 2 >/proc/sys/kernel/perf_event_paranoid
-setpriv --bounding-set=-all perf stat --top perf test -w noploop 0.05
-echo "== unprivileged-other"
-setpriv --reuid=65534 perf stat --top -p 1 --interval-count 1
+show unprivileged setpriv --bounding-set=-all perf stat --top cputime_dodger 100
+show unprivileged-other setpriv --reuid=65534 perf stat --top -p 1 --interval-count 1
 echo "status $?"
-echo "== unprivileged-cpus"
-setpriv --bounding-set=-all perf stat --top --interval-count 1
+show unprivileged-cpus setpriv --bounding-set=-all perf stat --top --interval-count 1
 echo "status $?"

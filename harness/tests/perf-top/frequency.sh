@@ -7,7 +7,7 @@ taskset -c 1 perf test -w noploop 100 &
 echo "== frequency"
 taskset -c 0 perf stat --top --interval-count 2
 echo "== task-frequency"
-taskset -c 0 perf stat --top -p $! --interval-count 1
+taskset -c 0 perf stat --top -p $! --timeout 1000
 echo "== metrics"
 perf stat -a -A --metric-only -M CpuFreq sleep 1
 kill $!

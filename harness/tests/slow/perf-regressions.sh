@@ -17,8 +17,9 @@ run_stock() {
 }
 
 build kernel perf
-perf_report >"$BUILD/logs/perf-test.xml"
+say "Running all of perf test (log: $BUILD/logs/perf-test.log)"
+perf_report >"$BUILD/logs/perf-test.xml" 2>"$BUILD/logs/perf-test.log"
 suites=$("$JUNIT" unpassed <"$BUILD/logs/perf-test.xml")
 mapfile -t suites <<<"$suites"
-run_stock "${suites[@]}" >"$BUILD/logs/perf-test-stock.xml"
+run_stock "${suites[@]}" >"$BUILD/logs/perf-test-stock.xml" 2>"$BUILD/logs/perf-test-stock.log"
 "$JUNIT" compare "$BUILD/logs/perf-test-stock.xml" <"$BUILD/logs/perf-test.xml"

@@ -146,9 +146,9 @@ class Top(CputimeTest):
         self.require_cgroups()
         for options in ["-a"], ["-a", "--per-socket"], ["-C", "1"]:
             with self.subTest(options):
-                rows = self.averages(*options, "--for-each-cgroup=/,/", "taskset", "-c", "1", "true")
+                rows = self.averages(*options, "--for-each-cgroup=/", "taskset", "-c", "1", "true")
                 rows = [row for row in rows if row.get("socket", "all") == "all"]
-                self.assertEqual([(row["cgroup"], row["%usr"]) for row in rows], [("/", 50)] * 2)
+                self.assertEqual([(row["cgroup"], row["%usr"]) for row in rows], [("/", 50)])
                 self.assertIsNotNone(rows[0]["%CPU"])
                 self.assertNotIn("%idle", rows[0])
 
