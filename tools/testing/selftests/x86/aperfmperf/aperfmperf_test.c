@@ -781,7 +781,7 @@ TEST_F(polling, counts_as_busy)
 	REQUIRE(exists(PMU_DIR "events/busy"), "no busy event: the TSC is not invariant");
 	require_polling(_metadata);
 	fd = event_open(our_attr(BUSY), of_cpu(work_cpu), -1);
-	sleep_ms(WORK_MS);
+	sleep_ms(3 * WORK_MS);
 	counts = event_read(fd);
 
 	EXPECT_WITHIN(3, busy_ms(counts.of[0]), (double)counts.running / MSEC);
