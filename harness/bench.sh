@@ -6,8 +6,9 @@
 
 read -ra parts <<<"${BENCH:-targets wide}"
 for part in "${parts[@]}"; do
-	[[ $part =~ ^(targets|wide|tenfold|tools)$ ]] || die "BENCH=$part: choose from targets, wide, tenfold and tools"
-	[[ $part != tools || $ARCH == x86_64 ]] || die "BENCH=tools needs ARCH=x86_64, whose guest has mpstat"
+	[[ $part =~ ^(targets|wide|tenfold|build|tools)$ ]] ||
+		die "BENCH=$part: choose from targets, wide, tenfold, build and tools"
+	[[ ! $part =~ build|tools || $ARCH == x86_64 ]] || die "BENCH=$part needs ARCH=x86_64, whose guest has the host's programs"
 done
 [[ ${KVM:-0} == 0 ]] || die "make bench counts instructions, which KVM=1 cannot; run cputime_bench itself instead"
 
@@ -61,11 +62,12 @@ scaled() {
 }
 
 wide() {
-	local compile=()
-	[[ $ARCH != x86_64 ]] || compile=("bench -r 1 -c '$HARNESS/bench/compile.sh' command")
-	table other "Other work" 'bench -t fault switch-inherited' 'bench interrupt fork open' "${compile[@]}"
+	table other "Other work" 'bench -t fault switch-inherited' 'bench interrupt fork open'
 	scaled wide "Usual sizes" 1
 }
+
+# On one CPU, because a task's time includes the turns of the others.
+build() { SMP=1 table build "A small build" "bench -c '$HARNESS/bench/compile.sh' command"; }
 
 tenfold() { scaled tenfold "Ten times the usual sizes" 10; }
 
