@@ -10,5 +10,5 @@ echo $! >/sys/fs/cgroup/c200/cgroup.procs
 echo "== cpus-$cpus"
 perf stat --top --interval-count 3
 echo "== cgroups-$cpus"
-perf stat --top -C "$((cpus - 2))-$((cpus - 1))" --for-each-cgroup '^c[0-9]+$' --interval-count 3
+perf stat --top -C "$((cpus - 2))-$((cpus - 1))" --for-each-cgroup '^c[0-9]' --interval-count 3
 kill $!
