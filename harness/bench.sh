@@ -67,7 +67,7 @@ wide() {
 }
 
 # On one CPU, because a task's time includes the turns of the others.
-build() { SMP=1 table build "A small build" "bench -c '$HARNESS/bench/compile.sh' command"; }
+build() { SMP=1 table build "A small build" "bench -r 2 -c '$HARNESS/bench/compile.sh' command"; }
 
 tenfold() { scaled tenfold "Ten times the usual sizes" 10; }
 
