@@ -25,6 +25,7 @@ if ! command -v apt-get >/dev/null; then
 	exit
 fi
 
+lock "$BUILD/packages"
 # shellcheck disable=SC2016 # dpkg's own variables
 dpkg-query -Wf '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' >"$TMP/installed"
 mapfile -t missing < <(printf '%s\n' "${wanted[@]}" | sort -u | grep -vxFf "$TMP/installed")

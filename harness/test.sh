@@ -18,18 +18,9 @@ unset SUITES
 
 cd "$ROOT"
 mkdir -p "$BUILD/logs"
-for suite in "${suites[@]}"; do
-	log=$BUILD/logs/test-${suite//\//-}.tap start=$SECONDS status=0
-	echo "# $suite"
-	bash "$HARNESS/tests/$suite.sh" </dev/null | tee "$log" || status=$?
-	if ((status)); then
-		grep -qa '^not ok\b' "$log" || printf '\nnot ok - the suite ended with status %d\n' "$status" | tee -a "$log"
-	elif ! grep -qaE '^(not )?ok\b' "$log"; then
-		printf '\nnot ok - the suite reported nothing\n' | tee -a "$log"
-	fi
-	echo "# $suite took $((SECONDS - start)) s"
-	awk -v suite="$suite" '/^(not )?ok( |$)/ { print suite ": " $0 }' "$log" >>"$TMP/results"
-done
+# A guest keeps one host CPU busy. Slow suites rebuild what the others boot, so they take turns.
+printf '%s\n' "${suites[@]}" | sed '/^slow\//d' | xargs -rn1 -P"$JOBS" "$HARNESS/suite.sh" "$TMP/results"
+printf '%s\n' "${suites[@]}" | sed '/^slow\//!d' | xargs -rn1 "$HARNESS/suite.sh" "$TMP/results"
 
 awk '$2 == "not" { failed++; print; next }
 	toupper($0) ~ /# SKIP/ { skipped++; print; next }

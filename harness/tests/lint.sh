@@ -32,8 +32,8 @@ lint_series() {
 	shell_scripts "${files[@]}" | xargs -r shellcheck -x -P SCRIPTDIR
 }
 
-PARTS='' build series
-for patch in "$BUILD"/series/*.patch; do
+(lock "$BUILD/series"; PARTS='' build series; cp -r "$BUILD/series" "$TMP")
+for patch in "$TMP"/series/*.patch; do
 	grep -q "^+++ b/$GENERATED" "$patch" && continue
 	check "checkpatch: ${patch##*/}" checkpatch "$patch"
 done

@@ -36,6 +36,7 @@ am() {
 }
 
 archive_applies() {
+	lock "$BUILD/series"
 	PARTS='' build series
 	tar -xf "$(PARTS='' "$HARNESS/dist.sh")" -C "$TMP"
 	am "$TMP"/perf-cputime-*
