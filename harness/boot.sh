@@ -24,9 +24,12 @@ done
 append=(loglevel=5 panic=-1 oops=panic rcupdate.rcu_cpu_stall_timeout=120
 	null_blk.gb=1 null_blk.irqmode=2 null_blk.completion_nsec=1000000)
 qemu=(-nodefaults -no-user-config -display none -nic none -no-reboot -m "$MEMORY" -smp "$SMP")
+threads=multi
 case $ARCH in
 x86_64)
 	emulator=qemu-system-x86_64 machine=pc cpu=qemu64 bus=pci CONSOLE=ttyS0 max_cpus=64
+	# With a thread per CPU, QEMU can run a stale breakpoint while the kernel patches a static key.
+	threads=single
 	# A busy host must not make the kernel distrust its clock or its timer.
 	append+=(tsc=reliable no_timer_check)
 	[[ ${ICOUNT:-} == 1 ]] && append+=(tsc_early_khz=1000000)
@@ -46,8 +49,7 @@ case ${KVM:-0}${ICOUNT:-0} in
 11) die "KVM=1 and ICOUNT=1 exclude each other" ;;
 10) qemu+=(-accel kvm) cpu=host ;;
 01) qemu+=(-accel tcg -icount "shift=0,sleep=off" -rtc clock=vm) ;;
-# With a thread per CPU, QEMU can run a stale breakpoint while the kernel patches a static key.
-00) qemu+=(-accel "tcg,thread=single") ;;
+00) qemu+=(-accel "tcg,thread=$threads") ;;
 esac
 qemu+=(-machine "$machine")
 [[ $ARCH == arm || -z ${PMU:-} ]] || die "PMU=$PMU needs ARCH=arm"
