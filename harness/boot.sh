@@ -96,9 +96,15 @@ serve_guest() {
 make_initramfs "$@"
 mkfifo "$TMP/monitor.in"
 ln -s /dev/null "$TMP/monitor.out"
-exec 3> >(cat); relays=($!)
-exec 4> >(cat >&2); relays+=($!)
-exec 5> >(serve_guest); relays+=($!)
+exec 3> >(serve_guest)
+server=$! relays=($!)
+
+# Through files, since QEMU drops what a full pipe has not taken when the guest powers off.
+relay=(tail -c +1 -f -s 0.05 --pid="$server")
+touch "$TMP"/port{1,2}
+ln -s /dev/fd/3 "$TMP/port3"
+"${relay[@]}" "$TMP/port1" 3>&- & relays+=($!)
+"${relay[@]}" "$TMP/port2" 3>&- >&2 & relays+=($!)
 
 qemu+=(-kernel "$KERNEL" -initrd "$TMP/initramfs"
 	-append "console=$CONSOLE ${append[*]} ${APPEND:-}" -monitor "pipe:$TMP/monitor"
@@ -106,8 +112,8 @@ qemu+=(-kernel "$KERNEL" -initrd "$TMP/initramfs"
 	-device "virtio-9p-$bus,fsdev=host,mount_tag=host"
 	# Without ioeventfd, output has reached the host by the time the guest powers off.
 	-global virtio-mmio.ioeventfd=off -global virtio-serial-pci.ioeventfd=off -device "virtio-serial-$bus")
-for fd in 3 4 5; do
-	qemu+=(-chardev "file,id=fd$fd,path=/dev/fd/$fd" -device "virtserialport,chardev=fd$fd,nr=$((fd - 2))")
+for port in 1 2 3; do
+	qemu+=(-chardev "file,id=port$port,path=$TMP/port$port" -device "virtserialport,chardev=port$port,nr=$port")
 done
 
 ended=0
@@ -118,7 +124,7 @@ else
 	"$emulator" "${qemu[@]}" -serial mon:stdio
 	exit
 fi
-exec 3>&- 4>&- 5>&-
+exec 3>&-
 wait "${relays[@]}" || true
 [[ -f $TMP/console ]] || die "QEMU did not start"
 

@@ -6,7 +6,7 @@
 
 command_arrives_as_typed() {
 	local text=$'$(shell false) $$ ${x} \'a  b\' "c" `d` \\ # % ; \\\n\tsecond line'
-	same "$(make -C "$ROOT" run CMD="cat <<'END'"$'\n'"$text"$'\nEND')" "$text"
+	same "$(cd "$ROOT" && make run CMD="cat <<'END'"$'\n'"$text"$'\nEND')" "$text"
 }
 
 streams_and_status() {
@@ -27,7 +27,7 @@ binary_output_to_a_slow_reader() {
 }
 
 interactive_shell() {
-	echo 'echo answer $((6 * 7)); exit' >"$TMP/keys"
+	echo 'n=42; [ "$n" ] && echo "answer $n" && exit' >"$TMP/keys"
 	# The kernel drops what is typed before the shell starts, so keep typing.
 	while cat "$TMP/keys"; do sleep 1; done | timeout 200 "$HARNESS/boot.sh" >"$TMP/screen" || true
 	grep -q 'answer 42' "$TMP/screen"
