@@ -4,11 +4,12 @@
 . "$(dirname "$0")/cputime/lib.sh"
 
 # QEMU's virtio devices do not survive a suspend, and the guest's status travels through
-# one. So this guest reports on a second serial port, and powers off by itself.
+# one. So this guest reports on a second serial port, and powers off by itself,
+# for which BusyBox must not find the host's /var/log/wtmp.
 suspends() {
 	export QEMU_ARGS="-chardev file,id=tap,path=$TMP/tap -device isa-serial,chardev=tap,index=1"
 	FILES=$SELFTESTS/perf_events/cputime_suspend refuses 'the guest stopped before' guest \
-		'exec /guest/busybox/sh -c "cputime_suspend >/dev/ttyS1 2>&1; /guest/busybox/poweroff -fn"'
+		'cd /; umount -l /var; exec /guest/busybox/sh -c "cputime_suspend >/dev/ttyS1 2>&1; /guest/busybox/poweroff -fn"'
 	cat "$TMP/tap"
 	grep -q '^# Totals: pass:2 fail:0' "$TMP/tap"
 }
