@@ -69,13 +69,15 @@ static void list_events(struct kunit *test, const struct attribute_group *group)
 
 	for (int i = 0; group->attrs[i]; i++) {
 		struct attribute *attr = group->attrs[i];
+		int fields;
 		u8 number;
 
 		if (group->is_visible &&
 		    !group->is_visible(&fake->pdev.dev.kobj, attr, i))
 			continue;
 
-		KUNIT_ASSERT_EQ(test, 1, sscanf(read_attr(fake, attr), "event=0x%hhx", &number));
+		fields = sscanf(read_attr(fake, attr), "event=0x%hhx", &number);
+		KUNIT_ASSERT_EQ(test, fields, 1);
 		KUNIT_EXPECT_FALSE_MSG(test, test_and_set_bit(number, fake->listed),
 				       "%s repeats a number", attr->name);
 	}
@@ -120,6 +122,7 @@ static u64 encode_term(struct kunit *test, const char *name, u64 value)
 	struct fake_pmu *fake = test->priv;
 	const struct attribute_group *group;
 	unsigned int low, high;
+	int fields;
 
 	group = fake->pmu.attr_groups[ARMPMU_ATTR_GROUP_FORMATS];
 	KUNIT_ASSERT_NOT_NULL(test, group);
@@ -128,8 +131,8 @@ static u64 encode_term(struct kunit *test, const char *name, u64 value)
 		if (strcmp((*attr)->name, name))
 			continue;
 
-		KUNIT_ASSERT_EQ(test, 2, sscanf(read_attr(fake, *attr), "config:%u-%u",
-						&low, &high));
+		fields = sscanf(read_attr(fake, *attr), "config:%u-%u", &low, &high);
+		KUNIT_ASSERT_EQ(test, fields, 2);
 		return (value << low) & GENMASK_ULL(high, low);
 	}
 
@@ -147,24 +150,24 @@ static struct perf_event *region_event(struct kunit *test, u64 prefix,
 			 encode_term(test, "group", group));
 }
 
-static void describe_core(const struct of_device_id *id, char *desc)
-{
-	strscpy(desc, id->compatible, KUNIT_PARAM_DESC_SIZE);
-}
-
-static const struct of_device_id qcom_cores[] = {
-	{ .compatible = "krait", .data = krait_pmu_init },
-	{ .compatible = "scorpion", .data = scorpion_pmu_init },
-	{ .compatible = "scorpion-mp", .data = scorpion_mp_pmu_init },
+struct test_core {
+	const char *name;
+	armpmu_init_fn init;
 };
 
-KUNIT_ARRAY_PARAM(qcom, qcom_cores, describe_core);
+static const struct test_core qcom_cores[] = {
+	{ "krait", krait_pmu_init },
+	{ "scorpion", scorpion_pmu_init },
+	{ "scorpion-mp", scorpion_mp_pmu_init },
+};
+
+KUNIT_ARRAY_PARAM_DESC(qcom, qcom_cores, name);
 
 static void probe_param(struct kunit *test)
 {
-	const struct of_device_id *id = test->param_value;
+	const struct test_core *core = test->param_value;
 
-	probe_core(test, id->data);
+	probe_core(test, core->init);
 }
 
 static void qcom_lists_pmuv1_events(struct kunit *test)

@@ -10,6 +10,8 @@
 checkpatch() {
 	local ignore=FILE_PATH_CHANGES
 	grep -qP '^\+\+\+ b/(?!tools/|samples/|MAINTAINERS)' "$1" || ignore+=,CAMELCASE
+	# Upstream's help text for its fields is one string on ten lines.
+	! grep -q '^+++ b/tools/perf/builtin-script.c' "$1" || ignore+=,SPLIT_STRING
 	cd "$SRC"
 	PATH=/usr/bin:$PATH scripts/checkpatch.pl --strict --quiet --show-types --no-signoff --ignore "$ignore" "$1"
 }
