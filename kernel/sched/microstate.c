@@ -236,8 +236,9 @@ void microstate_arm(u64 now)
 	/* Nobody reads a CPU before it is armed. */
 	ms->mode = kernel_mode(0);
 	ms->user_cycles = 0;
-	ms->since = now;
 	ms->steal_clock = steal_clock(smp_processor_id());
+	/* The last user may have left with a later stamp, and counted up to it. */
+	ms->since = max(ms->since, now);
 }
 
 static noinline u64 total_with_pending(const struct microstate *ms, enum cpu_usage_stat mode)

@@ -4,7 +4,9 @@
  * made to see.
  */
 #include <kunit/test.h>
+#include <linux/delay.h>
 #include <linux/prandom.h>
+#include <linux/sched/clock.h>
 
 #include "microstate.h"
 
@@ -130,6 +132,32 @@ static void modes_add_up_whatever_the_clocks_do(struct kunit *test)
 	}
 }
 
+/* perf switches the events of a CPU and of a task together, at different stamps. */
+static void arming_in_the_past_counts_nothing_twice(struct kunit *test)
+{
+	struct microstate *ms;
+	u64 early, late, once, twice;
+
+	microstate_get();
+	scoped_guard(irqsave) {
+		ms = this_cpu_ptr(&microstate_cpu.state);
+		early = local_clock();
+		udelay(10);
+		late = local_clock();
+
+		microstate_arm(early);
+		microstate_disarm(late);
+		once = exclusive_sum(ms);
+
+		microstate_arm(early);
+		microstate_disarm(late);
+		twice = exclusive_sum(ms);
+	}
+	microstate_put();
+
+	KUNIT_EXPECT_EQ(test, once, twice);
+}
+
 static struct kunit_case microstate_cases[] = {
 	KUNIT_CASE(steal_comes_out_of_the_mode),
 	KUNIT_CASE(steal_clock_steps_back),
@@ -138,6 +166,7 @@ static struct kunit_case microstate_cases[] = {
 	KUNIT_CASE(an_earlier_instant_changes_nothing),
 	KUNIT_CASE(user_time_comes_out_of_system),
 	KUNIT_CASE(modes_add_up_whatever_the_clocks_do),
+	KUNIT_CASE(arming_in_the_past_counts_nothing_twice),
 	{}
 };
 

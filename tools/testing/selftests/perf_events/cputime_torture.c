@@ -317,6 +317,8 @@ static bool coherent(struct reading before, struct reading after)
 	if (sum + slack >= grown.running && sum <= grown.running + slack)
 		return true;
 	times_print("grown", grown);
+	ksft_print_msg("the modes add up to %llu ns, not %llu +- %llu\n",
+		       sum, grown.running, slack);
 	return false;
 }
 
