@@ -23,6 +23,7 @@
  * mode, and no reader waits for a writer without a bound.
  */
 #include <linux/delay.h>
+#include <linux/mmu_context.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/cputime.h>
 
