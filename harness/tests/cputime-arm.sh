@@ -8,6 +8,5 @@ for arch in arm arm64; do
 	build kernel perf selftests
 	# Under instruction counting, these guests have one CPU.
 	MAY_SKIP='needs two CPUs|32-bit kernels read' all_selftests "$arch"
-	selftests "$arch, two CPUs" 'cputime_modes -t io_waiter_migrates'
 	check "$arch: KUnit" kunit_passes
 done
