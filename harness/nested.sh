@@ -24,6 +24,7 @@ add_program() {
 	done
 }
 
+install -D /etc/ld.so.cache "$TMP/root/etc/ld.so.cache"
 add_program "$PERF" perf
 for file in ${FILES:-}; do
 	add_program "$file" "${file##*/}"
