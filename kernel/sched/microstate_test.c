@@ -142,7 +142,7 @@ static void arming_in_the_past_counts_nothing_twice(struct kunit *test)
 	scoped_guard(irqsave) {
 		ms = this_cpu_ptr(&microstate_cpu.state);
 		early = local_clock();
-		udelay(10);
+		udelay(5);
 		late = local_clock();
 
 		microstate_arm(early);

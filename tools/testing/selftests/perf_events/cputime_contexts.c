@@ -71,6 +71,15 @@ static struct times sample_times(const struct sample *sample)
 	return times;
 }
 
+/* Ticks can charge a task that often sleeps with more than it ran, up to the time elapsed. */
+static void expect_total(struct __test_metadata *_metadata, struct times times, __u64 start,
+			 enum source source, bool exact)
+{
+	EXPECT_LE(exclusive_sum(times), now_ns() - start + tolerance(source, times.running));
+	if (exact)
+		expect_no_jump(_metadata, source, times);
+}
+
 /* Like perf record -e '{cpu-clock,cputime/user/,...}:S'. Returns the number of throttles. */
 static int check_samples(struct __test_metadata *_metadata, enum source source,
 			 struct target target, __u64 period)
@@ -79,6 +88,7 @@ static int check_samples(struct __test_metadata *_metadata, enum source source,
 	struct times previous = {}, first = {};
 	struct perf_event_mmap_page *ring;
 	int leader, samples = 0, throttles = 0;
+	__u64 start = now_ns();
 	struct sample final;
 
 	attr.sample_type = PERF_SAMPLE_READ;
@@ -122,7 +132,7 @@ static int check_samples(struct __test_metadata *_metadata, enum source source,
 	EXPECT_GT(exclusive_sum(previous), exclusive_sum(first));
 	EXPECT_TRUE(times_in_order(previous, sample_times(&final)));
 	/* Throttling holds back samples, but loses no time. */
-	expect_no_jump(_metadata, source, sample_times(&final));
+	expect_total(_metadata, sample_times(&final), start, source, source == MICROSTATE);
 	return throttles;
 }
 
@@ -180,10 +190,8 @@ static void check_bpf(struct __test_metadata *_metadata, enum source source,
 
 	group_ioctl(&group, PERF_EVENT_IOC_DISABLE);
 	final = group_read(&group);
-	EXPECT_LE(exclusive_sum(final), now_ns() - start + tolerance(source, final.running));
 	/* An NMI can read an event just after its time running has stopped. */
-	if (!in_nmi)
-		expect_no_jump(_metadata, source, final);
+	expect_total(_metadata, final, start, source, source == MICROSTATE && !in_nmi);
 }
 
 static void run_program(int prog)
