@@ -10,7 +10,7 @@ sphinx() {
 	local pages
 	mapfile -t pages < <(new_files "$PATCHES" | grep '^Documentation/.*\.rst$')
 	cd "$SRC"
-	cp --parents "${pages[@]:?}" "$TMP"
+	cp --parents MAINTAINERS "${pages[@]:?}" "$TMP"
 	printf 'Index\n=====\n\n.. toctree::\n   :glob:\n\n   */**\n' >"$TMP/Documentation/index.rst"
 	srctree=$SRC PYTHONDONTWRITEBYTECODE=1 /usr/bin/python3 -m sphinx -q -W --keep-going -b html \
 		-c "$SRC/Documentation" "$TMP/Documentation" "$TMP/html"
@@ -26,7 +26,7 @@ abi_files() {
 # man_page NAME
 man_page() {
 	mkdir -p "$TMP/man"
-	make -s -C "$SRC/tools/perf/Documentation" OUTPUT="$TMP/man/" "$TMP/man/$1.1" 2>"$TMP/warnings" >/dev/null
+	PATH=/usr/bin:$PATH make -s -C "$SRC/tools/perf/Documentation" OUTPUT="$TMP/man/" "$TMP/man/$1.1" 2>"$TMP/warnings" >/dev/null
 	test -s "$TMP/man/$1.1"
 	same "$(grep -v '^Note: Writing' "$TMP/warnings")" ""
 }
