@@ -26,4 +26,5 @@ SMP=64 MEMORY=2048 TIMEOUT=1800 check "a guest with 64 CPUs and 200 cgroups" mea
 check "a row for each of 64 CPUs" cpus
 check "a row for each of 200 cgroups" cgroups
 check "the time to enable them does not dilute the first table" \
-	between "$(section cgroups-64 | awk '$NF == "c200" && !seen++ { print $(NF - 1) }')" 70 130
+	between "$(section cgroups-64 | awk '$NF == "c200" && !seen++ { print $(NF - 1) }')" 85 115
+check "nor the averages" between "$(cell cgroups-64 c200 %CPU)" 97 103

@@ -97,6 +97,8 @@ struct stat_top {
 	int place_width, name_width;
 	bool time_in_rows;
 	bool heading_printed;
+	/* The first reading of each event, CPU and thread, in that order; or NULL. */
+	struct perf_counts_values *origin;
 	/* A table is written at once, because stderr has no buffer. */
 	FILE *fp;
 	char *text;
@@ -225,9 +227,59 @@ void stat_top__delete(struct stat_top *top)
 		free(top->rows[i].name);
 	}
 	free(top->rows);
+	free(top->origin);
 	fclose(top->fp);
 	free(top->text);
 	free(top);
+}
+
+static size_t nr_values(const struct evsel *evsel)
+{
+	return evsel->counts->values->entries;
+}
+
+/*
+ * Enabling thousands of events takes time, which would pass for time in which
+ * the last of them counted nothing. So count from the reading just taken.
+ */
+int stat_top__set_origin(struct stat_top *top)
+{
+	struct evsel *evsel;
+	size_t nr = 0;
+
+	evlist__for_each_entry(top->evlist, evsel)
+		nr += nr_values(evsel);
+
+	top->origin = calloc(nr, sizeof(*top->origin));
+	if (!top->origin)
+		return -ENOMEM;
+
+	nr = 0;
+	evlist__for_each_entry(top->evlist, evsel) {
+		memcpy(top->origin + nr, perf_counts(evsel->counts, 0, 0),
+		       nr_values(evsel) * sizeof(*top->origin));
+		nr += nr_values(evsel);
+		evsel->err = 0;
+	}
+
+	stat_top__count_from_origin(top);
+	return 0;
+}
+
+/* Make the next reading cover all the time since the origin. */
+void stat_top__count_from_origin(struct stat_top *top)
+{
+	const struct perf_counts_values *origin = top->origin;
+	struct evsel *evsel;
+
+	if (!origin)
+		return;
+
+	evlist__for_each_entry(top->evlist, evsel) {
+		memcpy(perf_counts(evsel->prev_raw_counts, 0, 0), origin,
+		       nr_values(evsel) * sizeof(*origin));
+		origin += nr_values(evsel);
+	}
 }
 
 /* Hide the optional columns whose event did not open, and fail for any other. */
