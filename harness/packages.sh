@@ -10,7 +10,7 @@ declare -A groups=(
 	[arm64]="gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-arm"
 	[arm]="device-tree-compiler gcc-arm-linux-gnueabihf libc6-dev-armhf-cross qemu-system-arm"
 	[test]="jq linux-perf locales python3-git python3-ply shellcheck sysstat"
-	[docs]="asciidoc-base python3-sphinx python3-yaml xmlto"
+	[docs]="asciidoc-base graphviz python3-sphinx python3-yaml xmlto"
 	[deb]="build-essential debhelper dpkg-dev kmod libdw-dev libssl-dev pahole"
 )
 
