@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# In a guest that counts instructions: loads on CPU 1, watched from CPU 0.
+# In a guest that counts instructions: loads on CPU 1.
 # Waiting for a host file takes any time, so no program starts while another measures.
 export LC_ALL=C
 taskset -pc 0 $$ >/dev/null
@@ -14,19 +14,24 @@ start() {
 }
 stop() { kill $!; wait $! 2>/dev/null; }
 show() { echo "== $1"; "${@:2}"; }
+# The emulated CPUs take long turns, so a watcher on CPU 0 can be held up at any point.
+promptly() { show "$1" chrt -f 1 taskset -c 1 "${@:2}"; }
+
+# Bring in the host files that the watchers need.
+{ promptly cache mpstat -P ALL 1 1; promptly cache perf stat --top --timeout 100; } >/dev/null 2>&1
 
 # The load repeats every second, so any whole seconds look alike.
 start web load
-show mpstat mpstat -P ALL 2 1
-show steady perf stat --top --timeout 1000
-show procstat perf stat --top=procstat --timeout 1000
-show process perf stat --top -p $! --timeout 1000
-show cgroup perf stat --top --for-each-cgroup web,unused --timeout 1000
+promptly mpstat mpstat -P ALL 2 1
+promptly steady perf stat --top --timeout 1000
+promptly procstat perf stat --top=procstat --timeout 1000
+promptly process perf stat --top -p $! --timeout 1000
+promptly cgroup perf stat --top --for-each-cgroup web,unused --timeout 1000
 stop
 
 start batch nice cputime_dodger 60000
-show pinned perf stat --top --for-each-cgroup batch,unused --timeout 100
-show pinned-socket perf stat --top --for-each-cgroup batch --per-socket --timeout 100
+show pinned perf stat --top --for-each-cgroup batch,unused --timeout 500
+show pinned-socket perf stat --top --for-each-cgroup batch --per-socket --timeout 500
 stop
 
 start batch cputime_dodger 60000

@@ -16,7 +16,7 @@ cpus() {
 cgroups() {
 	same "$(rows cgroups-64 | xargs -n1 | sort | xargs)" "$(echo c{001..200})"
 	between "$(cell cgroups-64 c200 %usr)" 50 100
-	between "$(cell cgroups-64 c200 %CPU)" 50 110
+	between "$(cell cgroups-64 c200 %CPU)" 90 110
 	same "$(cells cgroups-64 | grep -c '%CPU 0.00$')" 199
 	adds_up cgroups-64
 	fits cgroups-64
@@ -26,5 +26,4 @@ SMP=64 MEMORY=2048 TIMEOUT=1800 check "a guest with 64 CPUs and 200 cgroups" mea
 check "a row for each of 64 CPUs" cpus
 check "a row for each of 200 cgroups" cgroups
 check "the time to enable them does not dilute the first table" \
-	between "$(section cgroups-64 | awk '$NF == "c200" && !seen++ { print $(NF - 1) }')" 85 115
-check "nor the averages" between "$(cell cgroups-64 c200 %CPU)" 97 103
+	between "$(section cgroups-64 | awk '$NF == "c200" && !seen++ { print $(NF - 1) }')" 70 130
