@@ -32,6 +32,8 @@ x86_64)
 	threads=single
 	# A busy host must not make the kernel distrust its clock or its timer.
 	append+=(tsc=reliable no_timer_check)
+	# Under KASAN and kmemleak, ACPI's routing of PCI interrupts times out.
+	[[ $FLAVOR == debug ]] && append+=(pci=noacpi)
 	[[ ${ICOUNT:-} == 1 ]] && append+=(tsc_early_khz=1000000)
 	if [[ ${SVM:-} == 1 ]]; then
 		cpu+=,+svm,+npt

@@ -17,7 +17,7 @@ export MEMORY
 choose_arch x86_64
 build kernel
 check "objtool finds no fault in noinstr code" noinstr_is_clean
-all_selftests PREEMPT_RT
+APPEND=kmemleak=off all_selftests PREEMPT_RT
 
 # kmemleak reports only what is five seconds old, and unchanged since the scan before.
 # shellcheck disable=SC2016 # for the guest
