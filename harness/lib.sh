@@ -44,10 +44,11 @@ choose_arch() {
 	arm) CROSS=arm-linux-gnueabihf- DEBIAN_ARCH=armhf IMAGE=arch/arm/boot/zImage ;;
 	*) die "ARCH=$ARCH: choose x86_64, arm64 or arm" ;;
 	esac
-	[[ -z $FLAVOR || $ARCH/$FLAVOR == x86_64/debug ]] || die "FLAVOR=$FLAVOR: the only flavor is debug, on x86_64"
+	[[ -z $FLAVOR || $ARCH/$FLAVOR =~ ^x86_64/(rt|debug)$ ]] || die "FLAVOR=$FLAVOR: choose rt or debug, on x86_64"
 	KERNEL_OBJ=$OBJ/kernel-$ARCH${FLAVOR:+-$FLAVOR}
 	SELFTESTS=$OBJ/selftests-$ARCH
-	FRAGMENTS=("$HARNESS"/configs/{common,"$ARCH"}.config ${FLAVOR:+"$HARNESS/configs/$FLAVOR.config"})
+	FRAGMENTS=("$HARNESS"/configs/{common,"$ARCH"}.config ${FLAVOR:+"$HARNESS/configs/rt.config"})
+	[[ $FLAVOR != debug ]] || FRAGMENTS+=("$HARNESS/configs/debug.config")
 }
 choose_arch "$ARCH"
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# NMIs with tick accounting; then PREEMPT_RT with KASAN and lockdep, and ten minutes of torture.
+# NMIs with tick accounting; PREEMPT_RT; and ten minutes of torture under KASAN and lockdep.
 . "$(dirname "$0")/../cputime/lib.sh"
 
 build kernel perf selftests
@@ -12,12 +12,17 @@ noinstr_is_clean() {
 	[[ ! -s $TMP/objtool ]]
 }
 
+FLAVOR=rt
+choose_arch x86_64
+build kernel
+all_selftests PREEMPT_RT
+
+# This kernel's tick alone takes more time than the tests of accuracy allow.
 FLAVOR=debug MEMORY=2048
 export MEMORY
 choose_arch x86_64
 build kernel
 check "objtool finds no fault in noinstr code" noinstr_is_clean
-APPEND=kmemleak=off all_selftests PREEMPT_RT
 
 # kmemleak reports only what is five seconds old, and unchanged since the scan before.
 # shellcheck disable=SC2016 # for the guest
