@@ -340,12 +340,13 @@ static void short_processes(struct __test_metadata *_metadata, enum source sourc
 	expect_user_and_rest(_metadata, source, group_read(&group), *truth);
 }
 
-TEST_F_TIMEOUT(inherited, user_bound_processes, 60)
+/* On PREEMPT_RT, an exiting task waits a grace period for each event of any PMU. */
+TEST_F_TIMEOUT(inherited, user_bound_processes, 300)
 {
 	short_processes(_metadata, variant->source, 100);
 }
 
-TEST_F_TIMEOUT(inherited, syscall_bound_processes, 60)
+TEST_F_TIMEOUT(inherited, syscall_bound_processes, 300)
 {
 	short_processes(_metadata, variant->source, 10);
 }

@@ -75,7 +75,12 @@ static struct times sample_times(const struct sample *sample)
 static void expect_total(struct __test_metadata *_metadata, struct times times, __u64 start,
 			 enum source source, bool exact)
 {
-	EXPECT_LE(exclusive_sum(times), now_ns() - start + tolerance(source, times.running));
+	__u64 most = now_ns() - start + tolerance(source, times.running);
+	/* This is timed, not sampled, so ticks do not add up with it either. */
+	__u64 idle = times.ns[IDLE] + times.ns[IOWAIT];
+
+	EXPECT_LE(idle, most);
+	EXPECT_LE(exclusive_sum(times) - idle, most);
 	if (exact)
 		expect_no_jump(_metadata, source, times);
 }

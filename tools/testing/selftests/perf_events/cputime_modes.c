@@ -167,8 +167,9 @@ TEST_F(modes, tickless_idle)
 	struct meter meter;
 
 	pin(home_cpu);
-	REQUIRE(interrupts_during_sleep(ns) < ticks / 4, "CPU %d does not sleep without a tick",
-		work_cpu);
+	/* RCU may still be cleaning up after the previous test. */
+	for (int tries = 1; interrupts_during_sleep(ns) >= ticks / 4; tries++)
+		REQUIRE(tries < 3, "CPU %d does not sleep without a tick", work_cpu);
 
 	meter = meter_start(variant->source, work_cpu);
 	EXPECT_LT(interrupts_during_sleep(ns), ticks / 2);
@@ -278,11 +279,13 @@ TEST_F(modes, io_waiter_migrates)
 	const int cpus[] = { home_cpu, work_cpu };
 	struct times last[2], total[2];
 	struct meter meters[2];
+	__u64 start, elapsed;
 	pid_t waiter;
 
 	require_two_cpus(_metadata);
 	require_disk(_metadata, self->disk_dir);
 	waiter = child_start(child_create(work_cpu, direct_io_forever));
+	start = now_ns();
 	for (int i = 0; i < 2; i++) {
 		meters[i] = meter_start(variant->source, cpus[i]);
 		last[i] = meters[i].counted;
@@ -301,6 +304,8 @@ TEST_F(modes, io_waiter_migrates)
 	}
 
 	for (int i = 0; i < 2; i++) {
+		/* Before the close, which takes long on PREEMPT_RT. */
+		elapsed = now_ns() - start;
 		total[i] = meter_stop(_metadata, &meters[i]);
 		EXPECT_GT(total[i].ns[IOWAIT], 0);
 		EXPECT_LE(total[i].ns[IDLE] + total[i].ns[IOWAIT],
@@ -310,7 +315,7 @@ TEST_F(modes, io_waiter_migrates)
 
 	/* One task waits on one CPU at a time. */
 	EXPECT_LE(total[0].ns[IOWAIT] + total[1].ns[IOWAIT],
-		  total[0].running + tolerance(variant->source, total[0].running));
+		  elapsed + tolerance(variant->source, elapsed));
 }
 
 static void loopback_forever(void)

@@ -138,8 +138,14 @@ TEST_F(steal, hog_is_watched_from_another_cpu)
 
 	times = times_since(first, last);
 	times_print("mixed", times);
-	EXPECT_GT(times.ns[STEAL], times.running / 10);
+	EXPECT_GT(times.ns[STEAL], 0);
 	EXPECT_LE(times.ns[STEAL], times.running);
+
+	/* The kernel's own accounting can miss a theft from idle, or count it as idle too. */
+	if (variant->source == PROCSTAT)
+		return;
+
+	EXPECT_GT(times.ns[STEAL], times.running / 10);
 	/* A theft in progress is first counted as the mode that it interrupted. */
 	EXPECT_LE(exclusive_sum(times), times.running * 11 / 10);
 }
