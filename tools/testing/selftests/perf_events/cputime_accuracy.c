@@ -319,8 +319,13 @@ static void short_processes(struct __test_metadata *_metadata, enum source sourc
 
 	for (int i = 0; i < NR_PROCESSES; i++) {
 		__u64 ns = about(MSEC);
-		pid_t pid = must(fork(), "fork");
+		pid_t pid;
 
+		/* An exit can end on a tick, and then no tick would hit the next process. */
+		if (source == PROCSTAT)
+			sleep_ns(random() % tick_ns());
+
+		pid = must(fork(), "fork");
 		if (!pid) {
 			struct stopwatch watch;
 			__u64 start;

@@ -167,9 +167,8 @@ TEST_F(modes, tickless_idle)
 	struct meter meter;
 
 	pin(home_cpu);
-	/* RCU may still be cleaning up after the previous test. */
-	for (int tries = 1; interrupts_during_sleep(ns) >= ticks / 4; tries++)
-		REQUIRE(tries < 3, "CPU %d does not sleep without a tick", work_cpu);
+	REQUIRE(interrupts_during_sleep(ns) < ticks / 4, "CPU %d does not sleep without a tick",
+		work_cpu);
 
 	meter = meter_start(variant->source, work_cpu);
 	EXPECT_LT(interrupts_during_sleep(ns), ticks / 2);

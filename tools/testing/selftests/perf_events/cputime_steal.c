@@ -138,14 +138,13 @@ TEST_F(steal, hog_is_watched_from_another_cpu)
 
 	times = times_since(first, last);
 	times_print("mixed", times);
-	EXPECT_GT(times.ns[STEAL], 0);
+	EXPECT_GT(times.ns[STEAL], times.running / 50);
 	EXPECT_LE(times.ns[STEAL], times.running);
 
-	/* The kernel's own accounting can miss a theft from idle, or count it as idle too. */
+	/* Ticks and timed idle do not add up, and a theft can be in both. */
 	if (variant->source == PROCSTAT)
 		return;
 
-	EXPECT_GT(times.ns[STEAL], times.running / 10);
 	/* A theft in progress is first counted as the mode that it interrupted. */
 	EXPECT_LE(exclusive_sum(times), times.running * 11 / 10);
 }

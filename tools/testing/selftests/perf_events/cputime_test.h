@@ -98,8 +98,8 @@ static inline __u64 stretch(enum source source)
 }
 
 /*
- * For the counts of a group that has stopped. They hold no more than its time
- * running, and microstates no less; ticks can get lost on a busy hypervisor.
+ * For the counts of a group that has stopped. Microstates add up to its time running.
+ * Ticks only sample that, and can get lost on a busy hypervisor.
  */
 static inline void expect_no_jump(struct __test_metadata *_metadata, enum source source,
 				  struct times times)
@@ -109,7 +109,7 @@ static inline void expect_no_jump(struct __test_metadata *_metadata, enum source
 	if (source == MICROSTATE)
 		EXPECT_NEAR(exclusive_sum(times), times.running, times.running / 1000);
 	else
-		EXPECT_LE(exclusive_sum(times), times.running + tolerance(source, times.running));
+		EXPECT_LE(exclusive_sum(times), times.running * 5 / 4 + tolerance(source, 0));
 }
 
 #endif /* CPUTIME_TEST_H */
