@@ -20,7 +20,10 @@ kernel_objects() {
 compile_kernel() {
 	local objects
 	mapfile -t objects < <(kernel_objects)
-	in_walk "$HARNESS/configure.sh" "$walk/build/kernel-$ARCH" "${FRAGMENTS[@]}"
+	cat "${FRAGMENTS[@]}" >"$TMP/fragment"
+	# The tracker comes before the patches that let an architecture enable it.
+	grep -q HAVE_MICROSTATE "$walk/linux/arch/${ARCH%_64}/Kconfig" || sed -i /MICROSTATE/d "$TMP/fragment"
+	in_walk "$HARNESS/configure.sh" "$walk/build/kernel-$ARCH" "$TMP/fragment"
 	SRC=$walk/linux kmake "$walk/build/kernel-$ARCH" -s KCFLAGS=-Werror prepare "${objects[@]}"
 }
 
