@@ -135,11 +135,12 @@ static inline int loopback_socket(void)
 static inline void loopback_for(__u64 ns)
 {
 	int fd = must(loopback_socket(), "loopback socket");
-	char byte = 0;
+	char data[256] = {};
 
 	for (__u64 end = now_ns() + ns; now_ns() < end;) {
-		must(send(fd, &byte, 1, 0), "send");
-		must(recv(fd, &byte, 1, 0), "recv");
+		/* Varied, so that the tick does not hit the same spot each time. */
+		must(send(fd, data, 1 + random() % sizeof(data), 0), "send");
+		must(recv(fd, data, sizeof(data), 0), "recv");
 	}
 	close(fd);
 }
