@@ -31,7 +31,7 @@ add_file() {
 # The same two commands as in tools/perf/pmu-events/Build.
 regenerate() {
 	local folder=$TMP/${GENERATED%/*}
-	git archive "$tip" "${GENERATED%/*}" | tar -xC "$TMP"
+	git archive "$(git write-tree)" "${GENERATED%/*}" | tar -xC "$TMP"
 	/usr/bin/python3 "$folder/make_legacy_cache.py" >"$folder/arch/common/common/legacy-cache.json"
 	/usr/bin/python3 "$folder/jevents.py" none none "$folder/arch" "$TMP/$GENERATED"
 	git update-index --cacheinfo "100644,$(git hash-object -w "$TMP/$GENERATED"),$GENERATED"
@@ -52,11 +52,8 @@ while read -r patch; do
 		git apply --cached --whitespace=nowarn "$TMP/diff" ||
 			die "$name does not apply to Linux $(version_of "$1")"
 	fi
-	if [[ -s $TMP/added ]]; then
-		git update-index --index-info <"$TMP/added"
-	elif [[ ! -s $TMP/diff ]]; then
-		regenerate
-	fi
+	git update-index --index-info <"$TMP/added"
+	if grep -qxF "Regenerates: $GENERATED" "$patch"; then regenerate; fi
 	tip=$(message_of "$patch" | sed "$filter" | git stripspace | git commit-tree -p "$tip" "$(git write-tree)")
 done <"$TMP/patches"
 echo "$tip"

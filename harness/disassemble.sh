@@ -29,13 +29,9 @@ store_commit() {
 
 	cat "$TMP/message"
 	echo ---
-	if grep -qxF "$GENERATED" "$TMP/edited"; then
-		[[ $(changes --name-only) == "$GENERATED" ]] ||
-			die "'$subject' must leave $GENERATED to a patch of its own"
-	else
-		sed 's/^/Adds: /' "$TMP/added"
-		changes --patch --diff-filter=a | sed '/^index /d'
-	fi
+	sed 's/^/Adds: /' "$TMP/added"
+	if grep -qxF "$GENERATED" "$TMP/edited"; then echo "Regenerates: $GENERATED"; fi
+	changes --patch --diff-filter=a -- . ":!$GENERATED" | sed '/^index /d'
 }
 
 require_base "$from" "the tree"

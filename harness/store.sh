@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034 # the scripts that source this use its variables
 # The stored form of the series. A patch is its message, a "---" line, an
 # "Adds: PATH" line for each new file, and its diff of the files that Linux has.
-
+# A "Regenerates:" line stands for the diff of this one:
 GENERATED=tools/perf/pmu-events/empty-pmu-events.c
 
 # Neither the user's git settings nor the clock may show in what we generate.

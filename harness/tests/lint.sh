@@ -36,7 +36,8 @@ lint_series() {
 
 (lock "$BUILD/series"; PARTS='' build series; cp -r "$BUILD/series" "$TMP")
 for patch in "$TMP"/series/*.patch; do
-	grep -q "^+++ b/$GENERATED" "$patch" && continue
+	# The output of upstream's generator is not ours to lint.
+	perl -0pi -e "s{^diff --git a/$GENERATED .*?(?=^diff --git |\\z)}{}ms" "$patch"
 	check "checkpatch: ${patch##*/}" checkpatch "$patch"
 done
 check "shellcheck: the harness" lint_harness
