@@ -107,12 +107,13 @@ class Tracer:
             self.program[function] &= ~int(arch == "arm")  # The Thumb bit.
         self.kernel = Symbols(system_map.read_text())
         self.profiles = profiles
-        self.hooks: set[int] | None = None
+        self.hooks: set[int] = set()
         self.shortest: dict[str, list[Instruction]] = {}
 
     def find_hooks(self, stub: Stub) -> set[int]:
         """The addresses of the tracker's jump labels."""
         symbols = self.kernel.by_name
+        stub.run_to(symbols["kernel_execve"])  # On ARM, only kernel mode can read the table.
         start, key = symbols["__start___jump_table"], symbols.get("microstate_key")
         table = stub.read(start, symbols["__stop___jump_table"])
         if self.arch == "arm":
@@ -130,8 +131,6 @@ class Tracer:
             stub.ask("s")
             return
         label = "_".join(stub.read(at, at + 128).split(b"\0")[0].decode().split()[1:])
-        if self.hooks is None:
-            self.hooks = self.find_hooks(stub)
 
         for command in (f"logfile {log}", "singlestep on", "log in_asm,exec,nochain"):
             stub.monitor(command)
@@ -158,6 +157,7 @@ class Tracer:
                 stub = Stub(connection)
                 if "setcpuid=aperfmperf" in os.getenv("APPEND", ""):
                     self.accept_idle_counters(stub)
+                self.hooks = self.find_hooks(stub)
                 while True:
                     self.trace_next(stub, log)
             except (EOFError, ConnectionError):
