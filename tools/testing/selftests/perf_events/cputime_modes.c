@@ -181,6 +181,12 @@ static void require_loopback(struct __test_metadata *_metadata)
 	REQUIRE(!close(loopback_socket()), "no IPv4 loopback device");
 }
 
+/* Softirqs are a small part of that traffic, so ticks need longer to find it. */
+static __u64 loopback_ns(enum source source, __u64 run_ns)
+{
+	return source == PROCSTAT ? 4 * run_ns : run_ns;
+}
+
 TEST_F(modes, loopback_traffic_is_softirq)
 {
 	struct times times;
@@ -188,7 +194,7 @@ TEST_F(modes, loopback_traffic_is_softirq)
 
 	require_loopback(_metadata);
 	meter = meter_start(variant->source, work_cpu);
-	loopback_for(self->run_ns);
+	loopback_for(loopback_ns(variant->source, self->run_ns));
 	times = meter_stop(_metadata, &meter);
 
 	EXPECT_GT(times.ns[SOFTIRQ], times.running / 20);
@@ -341,7 +347,7 @@ TEST_F(modes, two_cgroups_share_a_cpu)
 	meter = meter_start(variant->source, work_cpu);
 	for (int i = 0; i < 2; i++)
 		child_start(children[i]);
-	sleep_ns(2 * self->run_ns);
+	sleep_ns(2 * loopback_ns(variant->source, self->run_ns));
 	for (int i = 0; i < 2; i++)
 		child_kill(children[i]);
 	sleep_ns(self->run_ns);
