@@ -108,7 +108,7 @@ class Tracer:
         self.kernel = Symbols(system_map.read_text())
         self.profiles = profiles
         self.hooks: set[int] = set()
-        self.shortest: dict[str, list[Instruction]] = {}
+        self.typical: dict[str, list[Instruction]] = {}
 
     def find_hooks(self, stub: Stub) -> set[int]:
         """The addresses of the tracker's jump labels."""
@@ -141,7 +141,9 @@ class Tracer:
         trace = parse_log(log)
         log.unlink()
         marks = [i for i, step in enumerate(trace) if step.address == self.program["trace_mark"]]
-        self.shortest[label] = min((trace[a:b] for a, b in pairwise(marks)), key=len)
+        # A tick lengthens an operation, and a lucky wakeup shortens one.
+        operations = sorted((trace[a:b] for a, b in pairwise(marks)), key=len)
+        self.typical[label] = operations[(len(operations) - 1) // 2]
 
     def accept_idle_counters(self, stub: Stub) -> None:
         """QEMU's APERF and MPERF read 0, for which the driver would reject them."""
@@ -181,7 +183,7 @@ class Tracer:
         if row.startswith("# benchmark"):
             return ["traced", "hooks", *COSTLY[self.arch]]
         label = "_".join(row.split()[:3])
-        if not (trace := self.shortest.pop(label, None)):
+        if not (trace := self.typical.pop(label, None)):
             return []
         self.write_profile(label, trace)
         kernel = [step for step in trace if step.address >= KERNEL_START[self.arch]]

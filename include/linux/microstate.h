@@ -40,6 +40,9 @@ struct microstate_cpu {
 	struct microstate	state;
 	/* When an I/O waiter was last woken; written by the waker's CPU. */
 	atomic64_t		iowait_end;
+	/* The stamp of the latest batch of users; the other one is 0. */
+	u64			armed_at;
+	u64			disarmed_at;
 };
 
 DECLARE_PER_CPU_ALIGNED(struct microstate_cpu, microstate_cpu);
@@ -49,15 +52,8 @@ bool microstate_clock_is_fine(void);
 void microstate_get(void);
 void microstate_put(void);
 
-void microstate_catch_up(u64 now);
 void microstate_arm(u64 now);
-
-/* Undo microstate_arm(), in the same context, and complete the totals up to @now. */
-static __always_inline void microstate_disarm(u64 now)
-{
-	__this_cpu_dec(microstate_users);
-	microstate_catch_up(now);
-}
+void microstate_disarm(u64 now);
 
 /*
  * Users come and go in batches with one @now, and all but the first find the
@@ -65,8 +61,7 @@ static __always_inline void microstate_disarm(u64 now)
  */
 static __always_inline bool microstate_try_arm(u64 now)
 {
-	if (!__this_cpu_read(microstate_users) ||
-	    __this_cpu_read(microstate_cpu.state.since) != now)
+	if (unlikely(__this_cpu_read(microstate_cpu.armed_at) != now))
 		return false;
 
 	__this_cpu_inc(microstate_users);
@@ -75,7 +70,7 @@ static __always_inline bool microstate_try_arm(u64 now)
 
 static __always_inline bool microstate_try_disarm(u64 now)
 {
-	if (__this_cpu_read(microstate_cpu.state.since) != now)
+	if (unlikely(__this_cpu_read(microstate_cpu.disarmed_at) != now))
 		return false;
 
 	__this_cpu_dec(microstate_users);
@@ -88,7 +83,7 @@ static __always_inline u64 microstate_total(enum cpu_usage_stat mode)
 	return __this_cpu_read(microstate_cpu.state.total[mode]);
 }
 
-bool microstate_read(enum cpu_usage_stat mode, u64 *total);
+bool microstate_read(enum cpu_usage_stat mode, u64 now, u64 *total);
 bool microstate_read_remote(int cpu, u64 now, u64 totals[NR_MICROSTATES]);
 
 #endif /* _LINUX_MICROSTATE_H */

@@ -28,12 +28,20 @@ enum cputime_source {
 	SOURCE_PROCSTAT,
 };
 
+/* In hw.flags: the event is not simply a microstate that every task can be in. */
+#define CPUTIME_SPECIAL			BIT(0)
+
 static bool has_microstates __ro_after_init;
 
 static bool uses_microstates(struct perf_event *event)
 {
 	return IS_ENABLED(CONFIG_MICROSTATE_ACCOUNTING) &&
 	       likely(event->hw.config_base == SOURCE_MICROSTATE);
+}
+
+static bool counts_idle(struct perf_event *event)
+{
+	return event->hw.idx == CPUTIME_IDLE || event->hw.idx == CPUTIME_IOWAIT;
 }
 
 /* Can be interrupted by itself. If @total has stepped back, wait for it. */
@@ -52,7 +60,7 @@ static __always_inline void cputime_advance(struct perf_event *event, u64 total)
 static bool cputime_total(struct perf_event *event, u64 *total)
 {
 	if (uses_microstates(event))
-		return microstate_read(event->hw.idx, total);
+		return microstate_read(event->hw.idx, perf_read_clock(), total);
 
 	return procstat_read(event->hw.idx, total);
 }
@@ -87,10 +95,19 @@ static __always_inline void cputime_count_from(struct perf_event *event, u64 tot
 	WRITE_ONCE(event->hw.state, 0);
 }
 
+/* Once the event is stopped, no NMI competes for its count. */
+static __always_inline void cputime_count_to(struct perf_event *event, u64 total)
+{
+	s64 prev = local64_read(&event->hw.prev_count);
+
+	if ((s64)total > prev)
+		local64_add(total - prev, &event->count);
+}
+
 /* A task or a cgroup is never idle, not even the root with the idle tasks. */
 static bool cputime_stays_zero(struct perf_event *event)
 {
-	return (event->hw.idx == CPUTIME_IDLE || event->hw.idx == CPUTIME_IOWAIT) &&
+	return counts_idle(event) &&
 	       ((event->attach_state & PERF_ATTACH_TASK) || perf_event_has_cgroup(event));
 }
 
@@ -116,27 +133,30 @@ static noinline void cputime_del_slowly(struct perf_event *event)
 {
 	if (uses_microstates(event)) {
 		microstate_disarm(perf_event_clock_stamp(event));
-		cputime_advance(event, microstate_total(event->hw.idx));
+		cputime_count_to(event, microstate_total(event->hw.idx));
 	} else {
 		u64 total;
 
 		if (!WARN_ON_ONCE(!procstat_read(event->hw.idx, &total)))
-			cputime_advance(event, total);
+			cputime_count_to(event, total);
 	}
 }
 
 /* In a context switch, most events need a load, and no call or stack frame. */
 static int cputime_add(struct perf_event *event, int flags)
 {
-	enum cpu_usage_stat mode = event->hw.idx;
+	bool microstates = IS_ENABLED(CONFIG_MICROSTATE_ACCOUNTING);
 	u64 total;
 
-	if (cputime_stays_zero(event))
-		return 0;
+	if (unlikely(event->hw.flags & CPUTIME_SPECIAL)) {
+		if (cputime_stays_zero(event))
+			return 0;
+		microstates = uses_microstates(event);
+	}
 
-	if (uses_microstates(event) && microstate_try_arm(perf_event_clock_stamp(event)))
-		cputime_count_from(event, microstate_total(mode));
-	else if (!uses_microstates(event) && procstat_try_load(mode, &total))
+	if (microstates && microstate_try_arm(perf_event_clock_stamp(event)))
+		cputime_count_from(event, microstate_total(event->hw.idx));
+	else if (!microstates && procstat_try_load(event->hw.idx, &total))
 		cputime_count_from(event, total);
 	else
 		cputime_add_slowly(event);
@@ -146,19 +166,23 @@ static int cputime_add(struct perf_event *event, int flags)
 
 static void cputime_del(struct perf_event *event, int flags)
 {
+	bool microstates = IS_ENABLED(CONFIG_MICROSTATE_ACCOUNTING);
 	u64 total;
 
-	if (event->hw.state & PERF_HES_STOPPED)
-		return;
+	if (unlikely(event->hw.flags & CPUTIME_SPECIAL)) {
+		if (event->hw.state & PERF_HES_STOPPED)
+			return;
+		microstates = uses_microstates(event);
+	}
 
 	/* First, because an NMI must not read a CPU that is disarmed. */
 	WRITE_ONCE(event->hw.state, PERF_HES_STOPPED);
 	barrier();
 
-	if (uses_microstates(event) && microstate_try_disarm(perf_event_clock_stamp(event)))
-		cputime_advance(event, microstate_total(event->hw.idx));
-	else if (!uses_microstates(event) && procstat_try_load(event->hw.idx, &total))
-		cputime_advance(event, total);
+	if (microstates && microstate_try_disarm(perf_event_clock_stamp(event)))
+		cputime_count_to(event, microstate_total(event->hw.idx));
+	else if (!microstates && procstat_try_load(event->hw.idx, &total))
+		cputime_count_to(event, total);
 	else
 		cputime_del_slowly(event);
 }
@@ -200,6 +224,7 @@ static int cputime_event_init(struct perf_event *event)
 	event->hw.idx = array_index_nospec((u32)mode, NR_MICROSTATES);
 	event->hw.config_base = has_microstates && !event->attr.config1 ? SOURCE_MICROSTATE :
 									  SOURCE_PROCSTAT;
+	event->hw.flags = !uses_microstates(event) || counts_idle(event) ? CPUTIME_SPECIAL : 0;
 	event->hw.state = PERF_HES_STOPPED;
 	event->event_caps |= PERF_EV_CAP_READ_REMOTE;
 

@@ -106,27 +106,27 @@ static __always_inline void charge_user_cycles(struct microstate *ms, u64 now)
 		microstate_charge_user(ms, now, arch_microstate_cycles_to_ns(cycles));
 }
 
-/* Complete @ms, this CPU's state or a copy of it, up to the present. */
-static __always_inline void charge_until_now(struct microstate *ms)
+/* Complete @ms, this CPU's state or a copy of it, up to @now. */
+static __always_inline void charge_until(struct microstate *ms, u64 now, u64 steal)
 {
-	int cpu = raw_smp_processor_id();
-	u64 now = local_clock_noinstr();
-	u64 steal = steal_clock(cpu);
-
-	/* The theft may have come between the two reads. */
-	if (unlikely(steal != ms->steal_clock))
-		now = local_clock_noinstr();
-
 	charge_user_cycles(ms, now);
-	microstate_charge(ms, now, steal, iowait_end(ms, cpu, now));
+	microstate_charge(ms, now, steal, iowait_end(ms, raw_smp_processor_id(), now));
 }
 
 static noinline notrace void change_mode(enum cpu_usage_stat mode)
 {
 	struct microstate_cpu *mc = raw_cpu_ptr(&microstate_cpu);
+	u64 now, steal;
 
 	raw_write_seqcount_begin(&mc->seq);
-	charge_until_now(&mc->state);
+	now = local_clock_noinstr();
+	steal = steal_clock(raw_smp_processor_id());
+
+	/* The theft may have come between the two reads. */
+	if (unlikely(steal != mc->state.steal_clock))
+		now = local_clock_noinstr();
+
+	charge_until(&mc->state, now, steal);
 	mc->state.mode = mode;
 	raw_write_seqcount_end(&mc->seq);
 }
@@ -199,22 +199,23 @@ void __microstate_prepare_switch(void)
 	change_mode(CPUTIME_SYSTEM);
 }
 
-/**
- * microstate_catch_up - complete this CPU's totals
- * @now: a local_clock() value, read since IRQs were disabled
- *
- * Context: IRQs disabled, not NMI.
- */
-void microstate_catch_up(u64 now)
+static __always_inline void __catch_up(struct microstate_cpu *mc, u64 now)
 {
-	struct microstate_cpu *mc = this_cpu_ptr(&microstate_cpu);
 	struct microstate *ms = &mc->state;
+	u64 steal = steal_clock(smp_processor_id());
+
+	/* Time stolen since @now is left for the next charge. */
+	if (has_steal_clock())
+		steal = ms->steal_clock + min_t(s64, steal - ms->steal_clock, now - ms->since);
 
 	raw_write_seqcount_begin(&mc->seq);
-	charge_user_cycles(ms, now);
-	microstate_charge(ms, now, steal_clock(smp_processor_id()),
-			  iowait_end(ms, smp_processor_id(), now));
+	charge_until(ms, now, steal);
 	raw_write_seqcount_end(&mc->seq);
+}
+
+static noinline void catch_up(struct microstate_cpu *mc, u64 now)
+{
+	__catch_up(mc, now);
 }
 
 /**
@@ -227,10 +228,14 @@ void microstate_catch_up(u64 now)
  */
 void microstate_arm(u64 now)
 {
-	struct microstate *ms = this_cpu_ptr(&microstate_cpu.state);
+	struct microstate_cpu *mc = this_cpu_ptr(&microstate_cpu);
+	struct microstate *ms = &mc->state;
+
+	mc->armed_at = now;
+	mc->disarmed_at = 0;
 
 	if (unlikely(__this_cpu_inc_return(microstate_users) != 1)) {
-		microstate_catch_up(now);
+		catch_up(mc, now);
 		return;
 	}
 
@@ -242,11 +247,30 @@ void microstate_arm(u64 now)
 	ms->since = max(ms->since, now);
 }
 
-static noinline u64 total_with_pending(const struct microstate *ms, enum cpu_usage_stat mode)
+/**
+ * microstate_disarm - undo microstate_arm()
+ * @now: a local_clock() value, read since IRQs were disabled
+ *
+ * Completes the totals up to @now.
+ *
+ * Context: IRQs disabled, not NMI.
+ */
+void microstate_disarm(u64 now)
+{
+	struct microstate_cpu *mc = this_cpu_ptr(&microstate_cpu);
+
+	mc->armed_at = 0;
+	mc->disarmed_at = now;
+	__this_cpu_dec(microstate_users);
+	__catch_up(mc, now);
+}
+
+static noinline u64 total_with_pending(const struct microstate *ms, enum cpu_usage_stat mode,
+				       u64 now)
 {
 	struct microstate copy = *ms;
 
-	charge_until_now(&copy);
+	charge_until(&copy, now, steal_clock(raw_smp_processor_id()));
 
 	return copy.total[mode];
 }
@@ -254,6 +278,7 @@ static noinline u64 total_with_pending(const struct microstate *ms, enum cpu_usa
 /**
  * microstate_read - get the total of one mode on this CPU
  * @mode: the mode
+ * @now: a local_clock() value, read since IRQs were disabled
  * @total: where to store it
  *
  * An NMI that interrupts a change of mode misses the time since the last one.
@@ -261,7 +286,7 @@ static noinline u64 total_with_pending(const struct microstate *ms, enum cpu_usa
  * Context: any, with IRQs disabled and this CPU armed.
  * Return: false if there is no value to be had without waiting.
  */
-bool microstate_read(enum cpu_usage_stat mode, u64 *total)
+bool microstate_read(enum cpu_usage_stat mode, u64 now, u64 *total)
 {
 	struct microstate_cpu *mc = this_cpu_ptr(&microstate_cpu);
 	struct microstate *ms = &mc->state;
@@ -272,20 +297,18 @@ bool microstate_read(enum cpu_usage_stat mode, u64 *total)
 	if (unlikely(raw_read_seqcount(&mc->seq) & 1))
 		return IS_ENABLED(CONFIG_64BIT);
 
-	/* read() gets here in one of these two, which add to no other mode. */
-	if ((ms->mode == CPUTIME_SYSTEM || ms->mode == CPUTIME_IRQ) && mode != ms->mode &&
-	    (mode != CPUTIME_STEAL || !has_steal_clock())) {
-		if (mode != ms->user_mode)
-			return true;
+	/* The rest of a group finds the totals complete. */
+	if (ms->since == now)
+		return true;
 
-		/* A stable clock follows the cycles, so they need no check against it. */
-		if (!ms->user_since && ms->user_cycles >= 0 && sched_clock_stable()) {
-			*total += arch_microstate_cycles_to_ns(ms->user_cycles);
-			return true;
-		}
+	/* These may have interrupted a hook, or a stay in user space. */
+	if (in_nmi() || ms->user_since) {
+		*total = total_with_pending(ms, mode, now);
+	} else {
+		catch_up(mc, now);
+		*total = ms->total[mode];
 	}
 
-	*total = total_with_pending(ms, mode);
 	return true;
 }
 

@@ -7,7 +7,7 @@
  * registers, but treats each as a counter of its own. Here:
  *
  *  - A group samples its registers together, since only their ratio means
- *    anything. Its first member reads them all and hands the sample on.
+ *    anything. Its first member reads them all, and the others share that.
  *  - A register that was reset or overwritten does not make a count jump.
  *  - A halted CPU is not woken to be read, since waking it is what changes the
  *    counters. It leaves a sample behind as it goes idle.
@@ -54,9 +54,8 @@ enum aperfmperf_id {
  *
  * event_base	its register
  * idx		its index in aperfmperf_cpu::counter[]
- * flags	the registers of its group, a bit each
- * config	the ID of the group's next member of this PMU, or 0
- * last_tag	the leader's group_generation when those three were set
+ * config	the registers of its group, a bit each
+ * last_tag	the leader's group_generation when those two were set
  * freq_time_stamp
  *		a local_clock() value from before prev_count was sampled
  *
@@ -75,9 +74,8 @@ enum aperfmperf_id {
 struct aperfmperf_cpu {
 	/* The latest sample of each register, and then the totals. */
 	u64		counter[2 * NR_REGS];
-	/* The event that may use that sample, while its context's time stands at @stamp. */
-	u64		next_id;
-	u64		stamp;
+	/* The sample_key() of whoever took that sample. */
+	u64		key;
 	/* Added to each register, to make up for what suspend has cleared. */
 	u64		offset[NR_REGS];
 
@@ -170,53 +168,45 @@ static __always_inline bool follows_total(struct perf_event *event)
 }
 
 /*
- * The core calls the members of a group one by one, in order, and does not tell
- * them so: del() has no transaction, and only the leader's PMU gets the others.
- * But it updates the context's time before each such pass, and not during it.
+ * The core calls the members of a group one by one, but gives them one @stamp.
+ * Events share a sample if they want the same registers at the same stamp.
  */
-static __always_inline bool was_handed_sample(struct perf_event *event, u64 stamp)
+static __always_inline u64 sample_key(struct perf_event *event, u64 stamp, bool fast)
 {
-	return __this_cpu_read(aperfmperf_cpu.next_id) == event->id &&
-	       __this_cpu_read(aperfmperf_cpu.stamp) == stamp;
+	u64 key = (stamp << NR_REGS) + event->hw.config;
+
+	return !fast && follows_total(event) ? ~key : key;
 }
 
-/* perf_event_read_local() reads one event, and leaves the context's time alone. */
-static __always_inline bool in_read_local(struct perf_event *event)
+static __always_inline bool is_sampled(struct perf_event *event, u64 stamp, bool fast)
 {
-	return (u8)local_read(&event->local_reads);
+	return __this_cpu_read(aperfmperf_cpu.key) == sample_key(event, stamp, fast);
 }
 
-static __always_inline void hand_on(struct perf_event *event)
-{
-	__this_cpu_write(aperfmperf_cpu.next_id, event->hw.config);
-}
-
-/* An NMI that samples meanwhile cancels the handover, so that comes first. */
+/* The key comes first, so that an NMI that samples meanwhile cancels it. */
 static __always_inline void take_sample(struct perf_event *event, u64 stamp, bool fast)
 {
-	__this_cpu_write(aperfmperf_cpu.stamp, stamp);
-	hand_on(event);
+	unsigned int regs = event->hw.config;
+
+	__this_cpu_write(aperfmperf_cpu.key, sample_key(event, stamp, fast));
 	barrier();
 
 	if (fast) {
 		sample_regs(FAST_REGS);
-		sample_reg(event->hw.flags, PPERF);
+		sample_reg(regs, PPERF);
 	} else if (follows_total(event)) {
-		update_totals(event->hw.flags);
+		update_totals(regs);
 	} else {
-		sample_regs(event->hw.flags);
+		sample_regs(regs);
 	}
 }
 
 static __always_inline void get_sample(struct perf_event *event, u64 stamp, bool fast)
 {
-	if (was_handed_sample(event, stamp) && !in_read_local(event))
-		hand_on(event);
-	else
+	if (!is_sampled(event, stamp, fast))
 		take_sample(event, stamp, fast);
 }
 
-/* @prev must have been loaded before the sample was taken. */
 static __always_inline void advance(struct perf_event *event, s64 prev, u64 now, u64 step,
 				    u64 stamp)
 {
@@ -227,31 +217,43 @@ static __always_inline void advance(struct perf_event *event, s64 prev, u64 now,
 	}
 }
 
-static noinline void update_slowly(struct perf_event *event, u64 prev)
+static void update_slowly(struct perf_event *event, u64 stamp)
 {
-	u64 stamp = perf_event_clock_stamp(event), now;
 	struct hw_perf_event *hw = &event->hw;
+	u64 prev = local64_read(&hw->prev_count), now;
 
-	/* To an NMI, an event looks active before ->add() and after ->del(). */
-	if (hw->state & PERF_HES_STOPPED)
-		return;
+	get_sample(event, stamp, false);
 
-	if (hw->state & SLOW_PATH)
-		get_sample(event, stamp, false);
+	/* Before taking this for a reset, rule out an NMI that overtook the sample. */
+	if ((s64)(counter(hw->idx) - prev) < 0)
+		take_sample(event, stamp, false);
 
 	now = counter(hw->idx);
 	advance(event, prev, now, follows_total(event) ? now - prev :
 		cycles_between(hw->event_base, prev, now, hw->freq_time_stamp), stamp);
 }
 
-static __always_inline bool update_fast(struct perf_event *event, u64 prev)
+static noinline void read_slowly(struct perf_event *event)
 {
-	u64 stamp = perf_event_clock_stamp(event), now;
+	/* To an NMI, an event looks active before ->add() and after ->del(). */
+	if (!(event->hw.state & PERF_HES_STOPPED))
+		update_slowly(event, perf_read_clock());
+}
 
-	if (unlikely(event->hw.state))
+static __always_inline bool read_fast(struct perf_event *event)
+{
+	u64 stamp = perf_read_clock_peek(), prev, now;
+
+	if (unlikely(event->hw.state & (PERF_HES_STOPPED | SLOW_PATH)))
 		return false;
 
-	get_sample(event, stamp, true);
+	if (!is_sampled(event, stamp, true)) {
+		if (unlikely(!stamp))
+			return false;
+		take_sample(event, stamp, true);
+	}
+
+	prev = local64_read(&event->hw.prev_count);
 	now = counter(event->hw.idx);
 	if (unlikely(now - prev > SMALL_STEP))
 		return false;
@@ -262,34 +264,41 @@ static __always_inline bool update_fast(struct perf_event *event, u64 prev)
 
 static void aperfmperf_read(struct perf_event *event)
 {
-	u64 prev = local64_read(&event->hw.prev_count);
-
-	if (!update_fast(event, prev))
-		update_slowly(event, prev);
+	if (!read_fast(event))
+		read_slowly(event);
 }
 
-static __always_inline void mark_stopped(struct perf_event *event)
+static noinline void del_slowly(struct perf_event *event)
 {
-	barrier();
-	event->hw.state |= PERF_HES_STOPPED;
-}
-
-static noinline void del_slowly(struct perf_event *event, u64 prev)
-{
-	update_slowly(event, prev);
-	mark_stopped(event);
+	update_slowly(event, perf_event_clock_stamp(event));
 	if (follows_total(event))
 		__this_cpu_dec(aperfmperf_cpu.users[event->hw.event_base]);
 }
 
+static __always_inline bool del_fast(struct perf_event *event)
+{
+	u64 step;
+
+	if (unlikely(event->hw.state & SLOW_PATH))
+		return false;
+
+	get_sample(event, perf_event_clock_stamp(event), true);
+	step = counter(event->hw.idx) - local64_read(&event->hw.prev_count);
+	if (unlikely(step > SMALL_STEP))
+		return false;
+
+	local64_add(step, &event->count);
+	return true;
+}
+
 static void aperfmperf_del(struct perf_event *event, int flags)
 {
-	u64 prev = local64_read(&event->hw.prev_count);
+	/* From here on, no NMI competes for the count. */
+	event->hw.state |= PERF_HES_STOPPED;
+	barrier();
 
-	if (update_fast(event, prev))
-		mark_stopped(event);
-	else
-		del_slowly(event, prev);
+	if (!del_fast(event))
+		del_slowly(event);
 }
 
 static bool counts_whole_cpu(struct perf_event *event)
@@ -308,7 +317,6 @@ static void link_group(struct perf_event *event)
 	struct perf_event *leader = event->group_leader, *sub = leader;
 	bool whole_cpu = counts_whole_cpu(event);
 	unsigned int regs = 0;
-	u64 next_id = 0;
 
 	/* Both loops go backwards, and end with the leader. */
 	do {
@@ -323,14 +331,12 @@ static void link_group(struct perf_event *event)
 			continue;
 
 		sub->hw.idx = whole_cpu ? TOTAL(sub->hw.event_base) : sub->hw.event_base;
-		sub->hw.flags = regs;
-		sub->hw.config = next_id;
+		sub->hw.config = regs;
 		sub->hw.last_tag = leader->group_generation;
 		if (whole_cpu || (~regs & FAST_REGS))
 			sub->hw.state |= SLOW_PATH;
 		else
 			sub->hw.state &= ~SLOW_PATH;
-		next_id = sub->id;
 	} while (sub != leader);
 }
 
@@ -367,12 +373,11 @@ static __always_inline bool add_fast(struct perf_event *event, u64 stamp)
 	if (unlikely(event->hw.state & SLOW_PATH))
 		return false;
 
-	if (was_handed_sample(event, stamp))
-		hand_on(event);
-	else if (likely(is_linked(event)))
+	if (!is_sampled(event, stamp, true)) {
+		if (unlikely(!is_linked(event)))
+			return false;
 		take_sample(event, stamp, true);
-	else
-		return false;
+	}
 
 	start_from_sample(event, stamp);
 	return true;

@@ -3,7 +3,6 @@
 #ifndef _ASM_X86_MICROSTATE_H
 #define _ASM_X86_MICROSTATE_H
 
-#include <linux/math64.h>
 #include <linux/sched/clock.h>
 
 #include <asm/timer.h>
@@ -22,12 +21,7 @@ static __always_inline u64 arch_microstate_cycles(void)
 
 static __always_inline u64 arch_microstate_cycles_to_ns(u64 cycles)
 {
-	struct cyc2ns_data data;
-
-	cyc2ns_read_begin(&data);
-	cyc2ns_read_end();
-
-	return mul_u64_u32_shr(cycles, data.cyc2ns_mul, data.cyc2ns_shift);
+	return cyc2ns_interval(cycles);
 }
 
 static inline u64 arch_microstate_cycles_to_clock(u64 cycles)

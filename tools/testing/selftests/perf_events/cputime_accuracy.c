@@ -345,7 +345,7 @@ static void short_processes(struct __test_metadata *_metadata, enum source sourc
 	expect_user_and_rest(_metadata, source, group_read(&group), *truth);
 }
 
-/* On PREEMPT_RT, an exiting task waits a grace period for each event of any PMU. */
+/* On PREEMPT_RT, an exiting task takes milliseconds to free each event of any PMU. */
 TEST_F_TIMEOUT(inherited, user_bound_processes, 300)
 {
 	short_processes(_metadata, variant->source, 100);

@@ -282,7 +282,7 @@ TEST_F(modes, direct_io_is_iowait)
 TEST_F(modes, io_waiter_migrates)
 {
 	const int cpus[] = { home_cpu, work_cpu };
-	struct times last[2], total[2];
+	struct times last[2];
 	struct meter meters[2];
 	__u64 start, elapsed;
 	pid_t waiter;
@@ -308,19 +308,20 @@ TEST_F(modes, io_waiter_migrates)
 		}
 	}
 
+	/* One task waits on one CPU at a time. */
+	elapsed = now_ns() - start;
+	EXPECT_LE(times_since(meters[0].counted, last[0]).ns[IOWAIT] +
+		  times_since(meters[1].counted, last[1]).ns[IOWAIT],
+		  elapsed + tolerance(variant->source, elapsed));
+
 	for (int i = 0; i < 2; i++) {
-		/* Before the close, which takes long on PREEMPT_RT. */
-		elapsed = now_ns() - start;
-		total[i] = meter_stop(_metadata, &meters[i]);
-		EXPECT_GT(total[i].ns[IOWAIT], 0);
-		EXPECT_LE(total[i].ns[IDLE] + total[i].ns[IOWAIT],
-			  total[i].running + tolerance(variant->source, 0));
+		struct times total = meter_stop(_metadata, &meters[i]);
+
+		EXPECT_GT(total.ns[IOWAIT], 0);
+		EXPECT_LE(total.ns[IDLE] + total.ns[IOWAIT],
+			  total.running + tolerance(variant->source, 0));
 	}
 	child_kill(waiter);
-
-	/* One task waits on one CPU at a time. */
-	EXPECT_LE(total[0].ns[IOWAIT] + total[1].ns[IOWAIT],
-		  elapsed + tolerance(variant->source, elapsed));
 }
 
 static void loopback_forever(void)

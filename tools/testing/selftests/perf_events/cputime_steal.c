@@ -45,9 +45,30 @@ FIXTURE_TEARDOWN_PARENT(steal)
 		msr_write(work_cpu, NESTED_MSR_HOG, false);
 }
 
+/* The TSC, and for how much of it the host has run the vCPU, by its own books. */
+struct host_time {
+	__u64 tsc, ran;
+};
+
+static struct host_time host_time(void)
+{
+	return (struct host_time){
+		.tsc = msr_read(work_cpu, MSR_TSC),
+		.ran = msr_read(work_cpu, NESTED_MSR_CYCLES),
+	};
+}
+
+static double withheld_since(struct host_time start)
+{
+	__u64 ran = msr_read(work_cpu, NESTED_MSR_CYCLES) - start.ran;
+	__u64 tsc = msr_read(work_cpu, MSR_TSC) - start.tsc;
+
+	return ran < tsc ? 1 - (double)ran / tsc : 0;
+}
+
 struct phase {
 	struct times cpu, task;
-	/* For how long the host did not run the vCPU, by its own books. */
+	/* For how long the host did not run the vCPU. */
 	__u64 off_cpu;
 };
 
@@ -56,8 +77,9 @@ static struct phase run_phase(struct __test_metadata *_metadata, FIXTURE_DATA(st
 			      enum mode mode, __s64 step)
 {
 	struct times cpu = group_read(&self->cpu), task = group_read(&self->task);
-	__u64 tsc = msr_read(work_cpu, MSR_TSC), ran = msr_read(work_cpu, NESTED_MSR_CYCLES);
+	struct host_time start = host_time();
 	struct phase phase;
+	double withheld;
 
 	if (step)
 		msr_write(work_cpu, NESTED_MSR_STEAL, step);
@@ -69,8 +91,7 @@ static struct phase run_phase(struct __test_metadata *_metadata, FIXTURE_DATA(st
 	else
 		sleep_ns(PHASE_NS);
 
-	ran = msr_read(work_cpu, NESTED_MSR_CYCLES) - ran;
-	tsc = msr_read(work_cpu, MSR_TSC) - tsc;
+	withheld = withheld_since(start);
 	phase.task = group_read(&self->task);
 	phase.cpu = group_read(&self->cpu);
 	EXPECT_TRUE(times_in_order(cpu, phase.cpu));
@@ -78,7 +99,7 @@ static struct phase run_phase(struct __test_metadata *_metadata, FIXTURE_DATA(st
 
 	phase.cpu = times_since(cpu, phase.cpu);
 	phase.task = times_since(task, phase.task);
-	phase.off_cpu = ran < tsc ? phase.cpu.running * (1 - (double)ran / tsc) : 0;
+	phase.off_cpu = phase.cpu.running * withheld;
 	times_print(mode_name(mode), phase.cpu);
 	return phase;
 }
@@ -147,6 +168,32 @@ TEST_F(steal, hog_is_watched_from_another_cpu)
 
 	/* A theft in progress is first counted as the mode that it interrupted. */
 	EXPECT_LE(exclusive_sum(times), times.running * 11 / 10);
+}
+
+/* Reads come back to back, so that many a theft falls in the middle of one. */
+TEST_F(steal, theft_during_a_read)
+{
+	struct times first, last, times;
+	struct host_time start;
+	__u64 worst = 0;
+
+	msr_write(work_cpu, NESTED_MSR_HOG, true);
+	first = group_read(&self->task);
+	start = host_time();
+	for (last = first; last.running - first.running < PHASE_NS; last = times) {
+		times = group_read(&self->task);
+		ASSERT_TRUE(times_in_order(last, times));
+		if (distance(exclusive_sum(times), times.running) > worst)
+			worst = distance(exclusive_sum(times), times.running);
+	}
+
+	times = times_since(first, last);
+	EXPECT_NEAR(times.ns[STEAL], times.running * withheld_since(start),
+		    tolerance(variant->source, times.running) + times.running / 50);
+	times_print("reading", times);
+	EXPECT_GT(times.ns[STEAL], times.running / 4);
+	if (variant->source == MICROSTATE)
+		EXPECT_LE(worst, 50 * USEC);
 }
 
 /* The step must be forgotten: time goes where it belongs, and real steal counts again. */
