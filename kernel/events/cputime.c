@@ -59,10 +59,12 @@ static __always_inline void cputime_advance(struct perf_event *event, u64 total)
 
 static bool cputime_total(struct perf_event *event, u64 *total)
 {
-	if (uses_microstates(event))
-		return microstate_read(event->hw.idx, perf_read_clock(), total);
+	u64 now = perf_read_clock();
 
-	return procstat_read(event->hw.idx, total);
+	if (uses_microstates(event))
+		return microstate_read(event->hw.idx, now, total);
+
+	return procstat_read(event->hw.idx, now, total);
 }
 
 static void cputime_read(struct perf_event *event)
@@ -118,26 +120,30 @@ static bool cputime_stays_zero(struct perf_event *event)
  */
 static noinline void cputime_add_slowly(struct perf_event *event)
 {
+	u64 stamp = perf_event_clock_stamp(event);
+
 	if (uses_microstates(event)) {
-		microstate_arm(perf_event_clock_stamp(event));
+		microstate_arm(stamp);
 		cputime_count_from(event, microstate_total(event->hw.idx));
 	} else {
 		u64 total;
 
-		if (!WARN_ON_ONCE(!procstat_read(event->hw.idx, &total)))
+		if (!WARN_ON_ONCE(!procstat_read(event->hw.idx, stamp, &total)))
 			cputime_count_from(event, total);
 	}
 }
 
 static noinline void cputime_del_slowly(struct perf_event *event)
 {
+	u64 stamp = perf_event_clock_stamp(event);
+
 	if (uses_microstates(event)) {
-		microstate_disarm(perf_event_clock_stamp(event));
+		microstate_disarm(stamp);
 		cputime_count_to(event, microstate_total(event->hw.idx));
 	} else {
 		u64 total;
 
-		if (!WARN_ON_ONCE(!procstat_read(event->hw.idx, &total)))
+		if (!WARN_ON_ONCE(!procstat_read(event->hw.idx, stamp, &total)))
 			cputime_count_to(event, total);
 	}
 }

@@ -12,6 +12,12 @@
 /* The other CPU may be in a context switch, waiting for a lock that we hold. */
 #define REMOTE_READ_TRIES	1000
 
+struct procstat_snapshot {
+	u64	stamp;
+	u64	cpustat[NR_STATS];
+};
+
+static DEFINE_PER_CPU(struct procstat_snapshot, snapshot);
 static DEFINE_PER_CPU(struct procstat_idle, idle_split);
 static DEFINE_PER_CPU(unsigned long, idle_split_busy);
 
@@ -55,32 +61,51 @@ static bool peek_with_idle(int cpu, u64 cpustat[NR_STATS])
 	return valid;
 }
 
-static noinline bool read_with_pending(enum cpu_usage_stat mode, u64 *total)
+/*
+ * Pending vtime falls due a tick at a time, so two looks can be that far apart.
+ * All who come with one @stamp get the same. An NMI can only mix in newer totals.
+ */
+static noinline bool read_with_pending(enum cpu_usage_stat mode, u64 stamp, u64 *total)
 {
-	bool idle = mode == CPUTIME_IDLE || mode == CPUTIME_IOWAIT;
+	struct procstat_snapshot *last = this_cpu_ptr(&snapshot);
 	int cpu = smp_processor_id();
 	u64 cpustat[NR_STATS];
 
-	if (!(idle ? peek_with_idle(cpu, cpustat) : kcpustat_cpu_peek(cpustat, cpu)))
-		return false;
+	if (mode == CPUTIME_IDLE || mode == CPUTIME_IOWAIT) {
+		if (!peek_with_idle(cpu, cpustat))
+			return false;
 
-	*total = cpustat[mode];
+		*total = cpustat[mode];
+		return true;
+	}
+
+	if (READ_ONCE(last->stamp) != stamp) {
+		if (!kcpustat_cpu_peek(cpustat, cpu))
+			return false;
+
+		for (int i = 0; i < NR_STATS; i++)
+			WRITE_ONCE(last->cpustat[i], cpustat[i]);
+		WRITE_ONCE(last->stamp, stamp);
+	}
+
+	*total = READ_ONCE(last->cpustat[mode]);
 	return true;
 }
 
 /*
  * Get the total of @mode on this CPU, from any context with IRQs disabled.
+ * @stamp is a local_clock() value, read since they were.
  *
  * Fails only if it interrupted an update or met a remote reader. Neither can
  * happen under the lock of the CPU's perf context, which remote readers hold.
  */
-bool procstat_read(enum cpu_usage_stat mode, u64 *total)
+bool procstat_read(enum cpu_usage_stat mode, u64 stamp, u64 *total)
 {
 	/* Between the halves of an addition, a total can be 4.29 s off. */
 	if (!IS_ENABLED(CONFIG_64BIT) && in_nmi())
 		return false;
 
-	return procstat_try_load(mode, total) || read_with_pending(mode, total);
+	return procstat_try_load(mode, total) || read_with_pending(mode, stamp, total);
 }
 
 bool procstat_read_remote(int cpu, u64 cpustat[NR_STATS])

@@ -29,7 +29,7 @@ static __always_inline bool procstat_try_load(enum cpu_usage_stat mode, u64 *tot
 	return true;
 }
 
-bool procstat_read(enum cpu_usage_stat mode, u64 *total);
+bool procstat_read(enum cpu_usage_stat mode, u64 stamp, u64 *total);
 bool procstat_read_remote(int cpu, u64 cpustat[NR_STATS]);
 
 #endif /* _KERNEL_EVENTS_CPUTIME_PROCSTAT_H */

@@ -5,6 +5,7 @@
  */
 #include <kunit/test.h>
 #include <linux/prandom.h>
+#include <linux/sched/clock.h>
 
 #include "cputime_procstat.h"
 
@@ -77,9 +78,9 @@ static void a_read_does_not_wait_for_the_update_it_interrupted(struct kunit *tes
 	seq = accounting_seqcount();
 	if (seq) {
 		raw_write_seqcount_begin(seq);
-		during = procstat_read(CPUTIME_IDLE, &total);
+		during = procstat_read(CPUTIME_IDLE, local_clock(), &total);
 		raw_write_seqcount_end(seq);
-		after = procstat_read(CPUTIME_IDLE, &total);
+		after = procstat_read(CPUTIME_IDLE, local_clock(), &total);
 	}
 	local_irq_enable();
 

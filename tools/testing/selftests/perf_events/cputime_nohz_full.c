@@ -74,6 +74,27 @@ TEST_F(nohz_full, spinning_task)
 	child_kill(spinner);
 }
 
+/* Pending time falls due at any moment, also between the members of a group. */
+TEST_F(nohz_full, group_is_read_at_one_instant)
+{
+	struct perf_event_attr attr = cputime_attr(variant->source, SYSTEM);
+	struct group group = { .nr = NR_MODES };
+	struct times times;
+
+	pin(self->cpu);
+	for (int i = 0; i < group.nr; i++) {
+		attr.disabled = !i;
+		group.fd[i] = event_open(attr, of_task(0), i ? group.fd[0] : -1);
+	}
+	group_ioctl(&group, PERF_EVENT_IOC_ENABLE);
+
+	do {
+		times = group_read(&group);
+		ASSERT_EQ(times.ns[0], times.ns[group.nr - 1]);
+	} while (times.running < 25 * tick_ns());
+	EXPECT_GT(times.ns[0], times.running / 4);
+}
+
 static void work_and_sleep(void)
 {
 	mixed_for(25 * tick_ns());
