@@ -265,6 +265,15 @@ void microstate_disarm(u64 now)
 	__catch_up(mc, now);
 }
 
+/* Whether completing the totals could add to that of @mode. */
+static bool may_have_pending(const struct microstate *ms, enum cpu_usage_stat mode)
+{
+	if (ms->mode != CPUTIME_SYSTEM && ms->mode != CPUTIME_IRQ)
+		return true;
+
+	return mode == ms->mode || mode == ms->user_mode || mode == CPUTIME_STEAL;
+}
+
 static noinline u64 total_with_pending(const struct microstate *ms, enum cpu_usage_stat mode,
 				       u64 now)
 {
@@ -301,12 +310,12 @@ bool microstate_read(enum cpu_usage_stat mode, u64 now, u64 *total)
 	if (ms->since == now)
 		return true;
 
-	/* These may have interrupted a hook, or a stay in user space. */
-	if (in_nmi() || ms->user_since) {
-		*total = total_with_pending(ms, mode, now);
-	} else {
+	/* Who may have interrupted a hook, or a stay in user space, works on a copy. */
+	if (likely(!in_nmi() && !ms->user_since)) {
 		catch_up(mc, now);
 		*total = ms->total[mode];
+	} else if (may_have_pending(ms, mode)) {
+		*total = total_with_pending(ms, mode, now);
 	}
 
 	return true;

@@ -15,7 +15,7 @@ noinstr_is_clean() {
 FLAVOR=rt
 choose_arch x86_64
 build kernel
-# With no event open, each tick can wake ksoftirqd, which keeps the tick going.
+# This kernel's idle CPUs can keep their tick, even with no event open.
 MAY_SKIP='does not sleep without a tick' all_selftests PREEMPT_RT
 
 # This kernel's tick alone takes more time than the tests of accuracy allow.
